@@ -1,0 +1,3 @@
+"""A fast, accurate trainer for n-best rescoring."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,9 @@
+from ..arrays import Doubles, Floats
+
+BLEU: int
+BLEU_PLUS_ONE: int
+BLEU_MOSES: int
+MEAN: int
+
+def values(formula: int, stats: Floats | Doubles) -> Doubles:
+    """The formula's value for each column of statistics."""

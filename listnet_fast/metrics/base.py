@@ -1,0 +1,55 @@
+"""What a metric is: additive statistics per hypothesis, a formula over their sum, a direction."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from .._kernels import formula
+from ..arrays import Doubles, Floats
+from ..texts import Groups, Tokenizer
+
+
+class Metric(ABC):
+    """Tuners see only a metric's statistics, one column per hypothesis, and never text."""
+
+    name: ClassVar[str]  # as typed after --metric
+    label: ClassVar[str]  # as printed in reports
+    width: ClassVar[int]  # the number of statistics
+    sign: ClassVar[int] = 1  # 1 if higher is better, -1 if lower is
+    sentence_formula: ClassVar[int]
+    corpus_formula: ClassVar[int]
+    # The statistics that hold the hypothesis and the reference length, where there are such.
+    lengths: ClassVar[tuple[int, int] | None] = None
+    # The tokeniser used unless one is asked for; None means the one that suits the script.
+    usual_tokenizer: ClassVar[str | None] = "none"
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self.tokenizer = tokenizer
+
+    @abstractmethod
+    def statistics(self, hyps: Groups, refs: Groups) -> Floats:
+        """The (width, hypotheses) statistics of texts that `self.tokenizer` has split."""
+
+    def sentence(self, stats: Floats | Doubles) -> Doubles:
+        """The sentence-level value of each column."""
+        return formula.values(self.sentence_formula, np.ascontiguousarray(stats))
+
+    def corpora(self, sums: Doubles) -> Doubles:
+        """The corpus-level value of each column of summed statistics."""
+        return formula.values(self.corpus_formula, np.ascontiguousarray(sums))
+
+    def corpus(self, sums: Doubles) -> float:
+        return float(self.corpora(sums[:, None])[0])
+
+    def length_ratio(self, sums: Doubles) -> float | None:
+        if self.lengths is None or not sums[self.lengths[1]]:
+            return None
+        return float(sums[self.lengths[0]] / sums[self.lengths[1]])
+
+    @property
+    def signature(self) -> str:
+        case = "lc" if self.tokenizer.lowercase else "mixed"
+        return f"{self.name}|case:{case}|tok:{self.tokenizer.name}"

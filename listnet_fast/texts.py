@@ -1,0 +1,109 @@
+"""Many strings in one buffer, so that no Python object is made per hypothesis."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ._kernels import words as kernels
+from .arrays import Bytes, Ints, offsets_of, ranges
+
+
+class Texts:
+    """Text i is the UTF-8 in data[offsets[i]:offsets[i + 1]]; `data` ends in `SLACK` spare bytes."""
+
+    __slots__ = ("data", "offsets")
+
+    def __init__(self, data: Bytes, offsets: Ints) -> None:
+        self.data = data
+        self.offsets = offsets
+
+    @classmethod
+    def of(cls, strings: Iterable[str]) -> Texts:
+        encoded = list(map(str.encode, strings))
+        data = np.frombuffer(b"".join([*encoded, bytes(kernels.SLACK)]), np.uint8)
+        return cls(data, offsets_of(list(map(len, encoded))))
+
+    @classmethod
+    def spans(cls, data: Bytes | bytes, starts: Ints, stops: Ints, ending: bytes = b"") -> Texts:
+        """Copies of data[start:stop], each followed by `ending`."""
+        return cls(*kernels.gather(data, starts, stops, ending))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Texts]) -> Texts:
+        data = np.concatenate(
+            [*(part.joined() for part in parts), np.zeros(kernels.SLACK, np.uint8)]
+        )
+        return cls(data, offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, index: int) -> str:
+        return self.data[self.offsets[index] : self.offsets[index + 1]].tobytes().decode()
+
+    def __iter__(self) -> Iterator[str]:
+        data, offsets = self.joined().tobytes(), (self.offsets - self.offsets[0]).tolist()
+        return (data[offsets[i] : offsets[i + 1]].decode() for i in range(len(self)))
+
+    def take(self, indices: Ints, ending: bytes = b"") -> Texts:
+        return Texts.spans(self.data, self.offsets[indices], self.offsets[indices + 1], ending)
+
+    def joined(self) -> Bytes:
+        """All the texts' bytes, end to end."""
+        return self.data[self.offsets[0] : self.offsets[-1]]
+
+
+class Groups:
+    """Texts divided among lists: group g is texts bounds[g] to bounds[g + 1] - 1."""
+
+    __slots__ = ("bounds", "texts")
+
+    def __init__(self, texts: Texts, bounds: Ints) -> None:
+        self.texts = texts
+        self.bounds = bounds
+
+    @classmethod
+    def of(cls, groups: Sequence[Sequence[str]]) -> Groups:
+        texts = Texts.of(text for group in groups for text in group)
+        return cls(texts, offsets_of(list(map(len, groups))))
+
+    @classmethod
+    def singletons(cls, texts: Texts) -> Groups:
+        return cls(texts, np.arange(len(texts) + 1))
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def take(self, indices: Ints) -> Groups:
+        starts, stops = self.bounds[indices], self.bounds[indices + 1]
+        return Groups(self.texts.take(ranges(starts, stops)), offsets_of(stops - starts))
+
+
+class Tokenizer(NamedTuple):
+    """Turns texts into words: texts in which every word is followed by exactly one space."""
+
+    name: str = "13a"
+    lowercase: bool = False
+
+    def __call__(self, texts: Texts) -> Texts:
+        if self.lowercase:
+            texts = _lowered(texts)
+        if self.name in kernels.TOKENIZERS:
+            return Texts(*kernels.tokenize(texts, self.name))
+        from .sacrebleu_tokenizers import load
+
+        split = load(self.name)
+        return Texts(*kernels.tokenize(Texts.of(split(text.rstrip()) for text in texts), "none"))
+
+    def groups(self, groups: Groups) -> Groups:
+        return Groups(self(groups.texts), groups.bounds)
+
+
+def _lowered(texts: Texts) -> Texts:
+    data = texts.data[: texts.offsets[-1]].tobytes()
+    if not data.isascii():
+        return Texts.of(map(str.lower, texts))
+    return Texts(np.frombuffer(data.lower() + bytes(kernels.SLACK), np.uint8), texts.offsets)

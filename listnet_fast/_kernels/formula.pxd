@@ -9,5 +9,7 @@ cdef extern from "formula.h" nogil:
         LF_BLEU_PLUS_ONE
         LF_BLEU_MOSES
         LF_MEAN
+        LF_CHRF
+        LF_ERROR_RATE
 
     double lf_value(lf_formula formula, const double *s, int64_t width)

@@ -13,6 +13,11 @@ if TYPE_CHECKING:
 METRICS = {
     "bleu": "bleu.Bleu",
     "bleu-moses": "bleu.MosesBleu",
+    "chrf": "chrf.Chrf",
+    "chrf++": "chrf.ChrfPlusPlus",
+    "ter": "error_rates.Ter",
+    "wer": "error_rates.Wer",
+    "cer": "error_rates.Cer",
     "gain": "targets.Gain",
     "cost": "targets.Cost",
 }

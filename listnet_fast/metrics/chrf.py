@@ -1,0 +1,32 @@
+"""chrF (Popović, 2015) and chrF++ (Popović, 2017), with sacreBLEU's defaults."""
+
+from __future__ import annotations
+
+from .._kernels import formula, overlap
+from ..arrays import Floats
+from ..texts import Groups
+from .base import Metric
+
+
+class Chrf(Metric):
+    """Per character order 1 to 6: the hypothesis' n-grams, the reference's, and the matches."""
+
+    name = "chrf"
+    label = "chrF"
+    width = 18
+    sentence_formula = corpus_formula = formula.CHRF
+    lengths = (0, 1)
+
+    def statistics(self, hyps: Groups, refs: Groups) -> Floats:
+        return overlap.chrf_statistics(hyps, refs, plus=False)
+
+
+class ChrfPlusPlus(Chrf):
+    """The same three statistics follow for words and for word pairs."""
+
+    name = "chrf++"
+    label = "chrF++"
+    width = 24
+
+    def statistics(self, hyps: Groups, refs: Groups) -> Floats:
+        return overlap.chrf_statistics(hyps, refs, plus=True)

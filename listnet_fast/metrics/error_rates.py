@@ -1,0 +1,43 @@
+"""Edits per 100 words or characters of the reference."""
+
+from __future__ import annotations
+
+from .._kernels import edits, formula
+from ..arrays import Floats
+from ..texts import Groups, Tokenizer
+from .base import Metric
+
+
+class ErrorRate(Metric):
+    """The statistics are the fewest edits to any reference, the hypothesis' length, the
+    references' mean length, and what single precision lost of that mean."""
+
+    width = 4
+    sign = -1
+    sentence_formula = corpus_formula = formula.ERROR_RATE
+    lengths = (1, 2)
+
+    def statistics(self, hyps: Groups, refs: Groups) -> Floats:
+        return edits.statistics(hyps, refs, self.name)
+
+
+class Wer(ErrorRate):
+    name = "wer"
+    label = "WER"
+
+
+class Cer(ErrorRate):
+    """The one space between two words is a character."""
+
+    name = "cer"
+    label = "CER"
+
+
+class Ter(ErrorRate):
+    """Moving a span of words is one edit (Snover et al., 2006). Case never counts."""
+
+    name = "ter"
+    label = "TER"
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        super().__init__(tokenizer._replace(lowercase=True))

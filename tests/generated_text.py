@@ -4,7 +4,8 @@ import random
 
 SPACES = [chr(c) for c in range(0x3001) if chr(c).isspace()]
 PIECES = [
-    *"the cat sat on a mat The CAT İ ß Σ ΟΔΟΣ naïve internationalisation internationalisations".split(),
+    *"the cat sat on a mat The CAT İ ß Σ ΟΔΟΣ naïve".split(),
+    *"internationalisation internationalisations".split(),
     *"0 1 42 3.5 1,000 . . , , .. ... - - -- ' ! ? ( ) / : ; @ [ ` { ~ _ | $ % * +".split(),
     *"&amp; &quot; &lt; &gt; &amp;lt; &apos; & < <skipped> <skip -\n".split(" "),
     *"中 文 。 ， の ก \u2014 \u2a6e \u200b \ufeff \x00 \x7f \x1b 😀 \U00020000 é".split(" "),

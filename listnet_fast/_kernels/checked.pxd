@@ -81,6 +81,18 @@ cdef inline int64_t *as_indices(object array, int64_t count, int64_t limit) exce
     return indices
 
 
+cdef inline int32_t *as_code_indices(object array, int64_t count, int64_t limit) except? NULL:
+    """`count` 32-bit positions, each below `limit`."""
+    cdef int32_t *indices = as_codes(array, count)
+    cdef int32_t low = 0, high = -1
+    cdef int64_t i
+    for i in range(count):
+        low, high = min(low, indices[i]), max(high, indices[i])
+    if low < 0 or high >= limit:
+        raise IndexError(f"an index is not between 0 and {limit - 1}")
+    return indices
+
+
 cdef inline lf_texts as_texts(object texts) except *:
     cdef lf_texts view
     view.count = len(texts.offsets) - 1

@@ -1,0 +1,17 @@
+from ..arrays import Doubles, Ints
+from ..lists.shard import Shard
+
+def moments(
+    shard: Shard, weights: Doubles, sharpness: float = 0, covariance: bool = False
+) -> Doubles:
+    """Sums over lists under p = softmax(weights . x + sharpness * gain), end to end in one array.
+
+    They are the log-sum-exp, the mean of every feature and, on request, the lower triangle of the
+    dense features' covariance in a square matrix.
+    """
+
+def best_rows(shard: Shard, weights: Doubles | None = None) -> Ints:
+    """The row of each list with the highest score or, without weights, with the highest gain."""
+
+def variances(shard: Shard) -> Doubles:
+    """The variance within each list of every stored dense column and, last, of the gain."""

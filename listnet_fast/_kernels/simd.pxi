@@ -1,0 +1,156 @@
+# Softmax, gradient sums and the weight update: one source, compiled once per instruction set.
+# vector.pxd says what each operation does.
+
+from cpython.pycapsule cimport PyCapsule_New
+from libc.math cimport INFINITY, log
+from libc.stdint cimport int64_t
+
+from .vector cimport LANES, TILE, Simd, on_grid
+
+
+cdef extern from "lanes.h" nogil:
+    ctypedef struct Lanes "lf_lanes":
+        pass
+
+    Lanes splat "lf_splat"(float x)
+    Lanes load "lf_load"(const float *p)
+    void store "lf_store"(float *p, Lanes a)
+    Lanes add "lf_add"(Lanes a, Lanes b)
+    Lanes sub "lf_sub"(Lanes a, Lanes b)
+    Lanes mul "lf_mul"(Lanes a, Lanes b)
+    Lanes mul_add "lf_mul_add"(Lanes a, Lanes b, Lanes c)
+    Lanes larger "lf_max"(Lanes a, Lanes b)
+    Lanes where_above "lf_where_above"(Lanes a, Lanes b, Lanes then, Lanes otherwise)
+    Lanes positions "lf_positions"()
+    Lanes power_of_two "lf_power_of_two"(Lanes shifted)
+    float sum_of "lf_sum"(Lanes a)
+    void sum_four "lf_sum_four"(Lanes a, Lanes b, Lanes c, Lanes d, float *out)
+    float largest "lf_largest"(Lanes a)
+
+
+cdef inline Lanes first(Lanes a, int64_t count, float fill) noexcept nogil:
+    """The first `count` lanes of a, and `fill` in the others."""
+    return where_above(splat(count), positions(), a, splat(fill))
+
+
+cdef inline Lanes exp_negative(Lanes x) noexcept nogil:
+    """exp(x) for x <= 0, to 2e-7. Below -40 it is 0, which keeps slow subnormal numbers out."""
+    # x = k ln 2 + r, so exp(x) = 2^k exp(r). ln 2 comes in two parts, the first short enough
+    # for its product with k to be exact.
+    cdef Lanes rounder = splat(12582912.0)
+    cdef Lanes shifted = mul_add(x, splat(1.44269504), rounder)
+    cdef Lanes k = sub(shifted, rounder)
+    cdef Lanes r = mul_add(k, splat(-1.42860682e-6), mul_add(k, splat(-0.693145751953125), x))
+    cdef Lanes square = mul(r, r)
+    cdef Lanes series = mul_add(square, splat(1.0 / 720), mul_add(r, splat(1.0 / 120), splat(1.0 / 24)))
+    series = mul_add(square, series, mul_add(r, splat(1.0 / 6), splat(0.5)))
+    series = mul_add(square, series, add(r, splat(1)))
+    return where_above(x, splat(-40), mul(series, power_of_two(shifted)), splat(0))
+
+
+cdef void scores(const float *x, int64_t stride, int64_t width, int64_t n, const float *w, bint adding, float *out) noexcept nogil:
+    cdef int64_t j = 0, f
+    cdef Lanes low, high, weight
+    while j + LANES < n:  # two vectors at a time, so that one's additions overlap the other's
+        low = load(out + j) if adding else splat(0)
+        high = load(out + j + LANES) if adding else splat(0)
+        for f in range(width):
+            weight = splat(w[f])
+            low = mul_add(weight, load(x + f * stride + j), low)
+            high = mul_add(weight, load(x + f * stride + j + LANES), high)
+        store(out + j, low)
+        store(out + j + LANES, high)
+        j += 2 * LANES
+    if j < n:
+        low = load(out + j) if adding else splat(0)
+        for f in range(width):
+            low = mul_add(splat(w[f]), load(x + f * stride + j), low)
+        store(out + j, low)
+
+
+cdef inline float highest(const float *s, int64_t n) noexcept nogil:
+    cdef int64_t last = (n - 1) // LANES * LANES, j
+    cdef Lanes top = first(load(s + last), n - last, -INFINITY)
+    for j from 0 <= j < last by LANES:
+        top = larger(top, load(s + j))
+    return largest(top)
+
+
+cdef double softmax(float *s, int64_t n) noexcept nogil:
+    # log sum exp(s) = top + log sum exp(s - top), in which no exponent is positive
+    cdef int64_t last = (n - 1) // LANES * LANES, j
+    cdef float top = highest(s, n)
+    cdef Lanes part, total = exp_negative(first(sub(load(s + last), splat(top)), n - last, -100))
+    store(s + last, total)
+    for j from 0 <= j < last by LANES:
+        part = exp_negative(sub(load(s + j), splat(top)))
+        store(s + j, part)
+        total = add(total, part)
+    cdef float mass = sum_of(total)
+    part = splat(1 / mass)
+    for j from 0 <= j < n by LANES:
+        store(s + j, mul(load(s + j), part))
+    return top + log(mass)
+
+
+cdef void weighted_sums(const float *x, int64_t stride, int64_t width, int64_t n, const float *p, float *out) noexcept nogil:
+    cdef int64_t f = 0, j
+    cdef Lanes a, b, c, d, weight
+    cdef const float *column
+    while f + 1 < width:  # four columns at a time; two or three at the end repeat the last one
+        column = x + f * stride
+        a = b = c = d = splat(0)
+        for j from 0 <= j < n by LANES:
+            weight = load(p + j)
+            a = mul_add(weight, load(column + j), a)
+            b = mul_add(weight, load(column + stride + j), b)
+            c = mul_add(weight, load(x + min(f + 2, width - 1) * stride + j), c)
+            d = mul_add(weight, load(x + min(f + 3, width - 1) * stride + j), d)
+        sum_four(a, b, c, d, out + f)
+        f += 4
+    if f < width:
+        a = splat(0)
+        for j from 0 <= j < n by LANES:
+            a = mul_add(load(p + j), load(x + f * stride + j), a)
+        out[f] = sum_of(a)
+
+
+cdef void outer_sums(const float *x, int64_t stride, int64_t width, int64_t n, const float *p, const float *mean, const float *scale, float *scratch, double *sums) noexcept nogil:
+    cdef int64_t start, rows, pitch, f, g, j
+    cdef float *centred = scratch
+    cdef float *weighted = scratch + TILE * width
+    cdef float *row = scratch + 2 * TILE * width
+    cdef Lanes z
+    for start from 0 <= start < n by TILE:
+        rows = min(<int64_t>TILE, n - start)
+        pitch = (rows + LANES - 1) // LANES * LANES
+        for f in range(width):
+            for j from 0 <= j < rows by LANES:
+                z = mul(sub(load(x + f * stride + start + j), splat(mean[f])), splat(scale[f]))
+                store(centred + f * pitch + j, z)
+                store(weighted + f * pitch + j, mul(z, load(p + start + j)))
+        for f in range(width):
+            weighted_sums(centred, pitch, f + 1, rows, weighted + f * pitch, row)
+            for g in range(f + 1):
+                sums[f * width + g] += on_grid(row[g], 1)
+
+
+cdef int64_t argmax(const float *s, int64_t n) noexcept nogil:
+    cdef int64_t j
+    cdef Lanes top = splat(highest(s, n)), none = splat(-INFINITY), earliest = none
+    for j from 0 <= j < n by LANES:  # positions are negated, so the largest is the earliest
+        earliest = larger(earliest, where_above(top, load(s + j), none, sub(splat(-j), positions())))
+    cdef float position = -largest(earliest)
+    return <int64_t>position if position < n else 0
+
+
+cdef void update(float *w, float keep, float step, const float *g, int64_t n) noexcept nogil:
+    cdef int64_t j
+    cdef Lanes moved
+    for j from 0 <= j < n by LANES:
+        moved = mul_add(splat(step), load(g + j), mul(splat(keep), load(w + j)))
+        store(w + j, moved if j + LANES <= n else first(moved, n - j, 0))
+
+
+cdef Simd table = Simd(scores, softmax, weighted_sums, outer_sums, argmax, update)
+TABLE = PyCapsule_New(&table, "listnet_fast.Simd", NULL)

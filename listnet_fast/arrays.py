@@ -29,3 +29,8 @@ def ranges(starts: Ints, stops: Ints) -> Ints:
     """The ranges start..stop, one after another."""
     offsets = offsets_of(stops - starts)
     return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], stops - starts)
+
+
+def dot(a: Doubles, b: Doubles) -> float:
+    """Unlike the BLAS product, this one does not depend on a thread count."""
+    return float(np.einsum("i,i", a, b))

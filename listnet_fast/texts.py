@@ -12,7 +12,7 @@ from .arrays import Bytes, Ints, offsets_of, ranges
 
 
 class Texts:
-    """Text i is the UTF-8 in data[offsets[i]:offsets[i + 1]]; `data` ends in `SLACK` spare bytes."""
+    """Text i is the UTF-8 in data[offsets[i]:offsets[i + 1]]; `SLACK` spare bytes follow."""
 
     __slots__ = ("data", "offsets")
 
@@ -77,6 +77,12 @@ class Groups:
     def __len__(self) -> int:
         return len(self.bounds) - 1
 
+    def part(self, start: int, stop: int) -> Groups:
+        """Groups start to stop - 1, with no text copied."""
+        first, last = self.bounds[start], self.bounds[stop]
+        texts = Texts(self.texts.data, self.texts.offsets[first : last + 1])
+        return Groups(texts, self.bounds[start : stop + 1] - first)
+
     def take(self, indices: Ints) -> Groups:
         starts, stops = self.bounds[indices], self.bounds[indices + 1]
         return Groups(self.texts.take(ranges(starts, stops)), offsets_of(stops - starts))
@@ -103,7 +109,8 @@ class Tokenizer(NamedTuple):
 
 
 def _lowered(texts: Texts) -> Texts:
-    data = texts.data[: texts.offsets[-1]].tobytes()
+    data = texts.joined().tobytes()
     if not data.isascii():
         return Texts.of(map(str.lower, texts))
-    return Texts(np.frombuffer(data.lower() + bytes(kernels.SLACK), np.uint8), texts.offsets)
+    lowered = np.frombuffer(data.lower() + bytes(kernels.SLACK), np.uint8)
+    return Texts(lowered, texts.offsets - texts.offsets[0])

@@ -1,0 +1,85 @@
+"""Numbers from text and to text."""
+
+from libc.math cimport NAN
+
+from .checked cimport *
+
+import numpy as np
+
+
+cdef extern from "number.h" nogil:
+    const uint8_t *lf_number(const uint8_t *p, double *out)
+
+cdef enum:
+    DECIMALS = 6
+    WIDEST = 19  # twelve digits, the point and the decimals
+
+
+def whole_numbers(texts):
+    cdef lf_texts source = as_texts(texts)
+    result = np.empty(source.count, np.int64)
+    cdef int64_t *out = as_ints(result, 0)
+    cdef int64_t i, k, value
+    for i in range(source.count):
+        value = 0 if source.offsets[i] < source.offsets[i + 1] else -1
+        for k in range(source.offsets[i], source.offsets[i + 1]):
+            if not c"0" <= source.data[k] <= c"9" or value >= 100_000_000_000_000_000:
+                value = -1
+                break
+            value = 10 * value + (source.data[k] - c"0")
+        out[i] = value
+    return result
+
+
+def line_numbers(data):
+    cdef int64_t size = len(data) - LF_SLACK, count = 0, i
+    cdef const uint8_t *p = as_bytes(data, size)
+    cdef const uint8_t *after
+    if size and p[size - 1] != c"\n":
+        raise ValueError("the last line has no line feed")
+    for i in range(size):
+        count += p[i] == c"\n"
+    result = np.empty(count)
+    cdef double *out = as_doubles(result, 0)
+    with nogil:
+        for i in range(count):
+            while p[0] == c" " or p[0] == c"\t":
+                p += 1
+            after = lf_number(p, out + i)
+            if after == NULL:
+                out[i] = NAN
+            else:
+                p = after
+            while p[0] != c"\n":
+                if p[0] > c" ":
+                    out[i] = NAN
+                p += 1
+            p += 1
+    return result
+
+
+def decimal_lines(values):
+    cdef int64_t count = len(values), i, k, digits, used = 0
+    cdef const double *value = as_doubles(values, count)
+    text = np.empty(count * (WIDEST + 1), np.uint8)
+    cdef uint8_t *out = as_bytes(text, 0)
+    cdef uint64_t rest, bound
+    for i in range(count):
+        if not 0 <= value[i] < 1e11:
+            raise ValueError(f"{value[i]} is no metric value")
+    with nogil:
+        for i in range(count):
+            rest = <uint64_t>(value[i] * 1e6 + 0.5)
+            digits, bound = 1, 10_000_000
+            while rest >= bound:
+                digits, bound = digits + 1, bound * 10
+            for k in range(DECIMALS):
+                out[used + digits + DECIMALS - k] = c"0" + rest % 10
+                rest //= 10
+            for k in range(digits):
+                out[used + digits - 1 - k] = c"0" + rest % 10
+                rest //= 10
+            out[used + digits] = c"."
+            used += digits + DECIMALS + 2
+            out[used - 1] = c"\n"
+    return text[:used]

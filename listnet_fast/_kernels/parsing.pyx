@@ -1,0 +1,274 @@
+# distutils: sources = src_c/index.c src_c/parse.c src_c/values.c src_c/clean.c
+"""Indexing and parsing n-best files."""
+
+from libc.errno cimport errno
+from libc.string cimport memset
+
+from .checked cimport *
+from .names cimport Names, copy_of, lf_buffer, lf_names
+
+import os
+
+import numpy as np
+
+
+cdef extern from "lines.h" nogil:
+    enum: LF_MAX_LINE
+
+    ctypedef struct lf_span:
+        const uint8_t *start
+        const uint8_t *end
+
+    ctypedef enum lf_fault:
+        LF_FINE, LF_NO_MEMORY, LF_READ_FAILED, LF_FILE_CHANGED, LF_LINE_TOO_LONG, LF_TEXT_TOO_LONG
+        LF_TOO_MANY_NAMES, LF_NO_ID, LF_TOO_FEW_FIELDS, LF_NOT_UTF8, LF_NOT_A_NUMBER, LF_BAD_TOTAL
+        LF_WRONG_WIDTH, LF_MISSING_FEATURE, LF_EXTRA_FEATURE
+
+cdef extern from "index.h" nogil:
+    ctypedef struct lf_index:
+        lf_buffer runs
+        int64_t count, lines
+
+    void free(void *p)
+    lf_fault lf_scan(int file, int64_t first, int64_t last, lf_names *ids, lf_index *index)
+    lf_fault lf_read_extents(int64_t count, const int64_t *files, const int64_t *offsets, const int64_t *sizes, uint8_t *out)
+
+cdef extern from "clean.h":
+    enum: LF_SQUEEZE, LF_SEGMENTS, LF_BPE, LF_SENTENCEPIECE
+
+cdef extern from "parse.h" nogil:
+    enum: LF_MAX_TEXT, LF_MAX_WORDS
+
+    ctypedef struct lf_group:
+        pass
+
+    ctypedef struct lf_marks:
+        pass
+
+    ctypedef struct lf_trouble:
+        lf_fault fault
+        lf_span label, token
+        int64_t group, found, expected
+
+    ctypedef struct lf_values:
+        lf_group *groups
+        int64_t group_count, entries
+        const lf_names *labels
+        const int64_t *first_group
+        lf_names *sparse_names
+        lf_buffer indices, values
+
+    ctypedef struct lf_labelled:
+        lf_span label
+        int64_t width, mark, glued
+
+    ctypedef struct lf_layout:
+        int64_t fields, features, total
+
+    ctypedef struct lf_tally:
+        int64_t falls, rises, disagreements, no_total, first_without_total, empty
+
+    ctypedef struct lf_parser:
+        lf_layout layout
+        int cleaning, total_matters
+        int64_t width, total_column, given_column, given_width
+        lf_values values
+
+    ctypedef struct lf_piece:
+        const uint8_t *data
+        const int64_t *list_starts
+        const int64_t *list_lines
+        int64_t lists, trouble_at
+        const double *given
+        const double *given_targets
+        int64_t *bounds
+        int64_t *text_bounds
+        uint8_t *text
+        int64_t *text_offsets
+        int64_t *text_of
+        int64_t *indptr
+        double *dense
+        double *targets
+        int64_t *row_of
+        lf_marks *marks
+        lf_tally tally
+        lf_trouble trouble
+
+    const uint8_t *lf_survey_group(const uint8_t *p, const uint8_t *end, lf_labelled *found)
+    lf_fault lf_parse(lf_parser *parser, lf_piece *piece)
+    void lf_parser_free(lf_parser *parser)
+
+MAX_LINE = LF_MAX_LINE
+MAX_TEXT = LF_MAX_TEXT
+MAX_WORDS = LF_MAX_WORDS
+CLEANING = {"spaces": LF_SQUEEZE, "segments": LF_SEGMENTS, "bpe": LF_BPE, "sentencepiece": LF_SENTENCEPIECE}
+
+_FAULT_NAMES = {
+    LF_FILE_CHANGED: "file changed",
+    LF_LINE_TOO_LONG: "line too long",
+    LF_TEXT_TOO_LONG: "text too long",
+    LF_TOO_MANY_NAMES: "too many names",
+    LF_NO_ID: "no id",
+    LF_TOO_FEW_FIELDS: "too few fields",
+    LF_NOT_UTF8: "not utf-8",
+    LF_NOT_A_NUMBER: "not a number",
+    LF_BAD_TOTAL: "bad total",
+    LF_WRONG_WIDTH: "wrong width",
+    LF_MISSING_FEATURE: "missing feature",
+    LF_EXTRA_FEATURE: "extra feature",
+}
+
+
+class Fault(Exception):
+    def __init__(self, kind, place=0, label=b"", token=b"", group=0, found=0, expected=0):
+        super().__init__(kind)
+        self.kind, self.place, self.label, self.token = kind, place, label, token
+        self.group, self.found, self.expected = group, found, expected
+
+
+cdef bytes bytes_of(lf_span span):
+    return span.start[: span.end - span.start] if span.start else b""
+
+
+cdef int check(lf_fault fault, int error, tuple details) except -1:
+    if fault == LF_NO_MEMORY:
+        raise MemoryError
+    if fault == LF_READ_FAILED:
+        raise OSError(error, os.strerror(error))
+    if fault:
+        raise Fault(_FAULT_NAMES[fault], *details)
+    return 0
+
+
+def scan(int file, int64_t first, int64_t last):
+    cdef Names ids = Names()
+    cdef lf_index index
+    cdef lf_fault fault
+    cdef int error
+    memset(&index, 0, sizeof(index))
+    try:
+        with nogil:
+            fault = lf_scan(file, first, last, &ids.table, &index)
+            error = errno
+        check(fault, error, (index.lines,))
+        return ids.texts(), copy_of(index.runs.data, 4 * index.count, np.int64).reshape(-1, 4), index.lines
+    finally:
+        free(index.runs.data)
+
+
+def read_extents(files, offsets, sizes):
+    cdef int64_t count = len(files)
+    cdef const int64_t *file = as_ints(files, count)
+    cdef const int64_t *offset = as_ints(offsets, count)
+    cdef const int64_t *size = as_indices(sizes, count, 1LL << 40)
+    cdef int64_t total = sizes[:count].sum()
+    data = np.empty(total + LF_SLACK, np.uint8)
+    cdef uint8_t *out = as_bytes(data, total)
+    cdef lf_fault fault
+    cdef int error
+    with nogil:
+        fault = lf_read_extents(count, file, offset, size, out)
+        error = errno
+        memset(out + total, 0, LF_SLACK)
+    check(fault, error, ())
+    return data
+
+
+def survey(bytes field):
+    field = field.strip(b" \t\r")
+    padded = field + bytes(LF_SLACK + 1)
+    cdef const uint8_t *p = padded
+    cdef const uint8_t *end = p + len(field)
+    cdef lf_labelled found
+    groups = []
+    while p < end:
+        p = lf_survey_group(p, end, &found)
+        if p == NULL:
+            return groups, False
+        groups.append((bytes_of(found.label), found.width, chr(found.mark), found.glued != 0))
+    return groups, True
+
+
+cdef class Parser:
+    cdef lf_parser parser
+    cdef Names labels
+    cdef readonly Names sparse_names
+    cdef object groups, first_group
+
+    def __cinit__(self, layout, labels, groups, int cleaning, int64_t given_width, int64_t width, bint keep_total, bint total_matters):
+        cdef lf_parser *parser = &self.parser
+        parser.layout.fields, parser.layout.features, parser.layout.total = layout
+        if parser.layout.features < 2 or parser.layout.total in (0, 1):
+            raise ValueError("the first two fields are the id and the text")
+        self.labels, self.sparse_names = Names(), Names()
+        numbers = self.labels.add(labels).tolist()
+        self.groups = np.zeros((len(groups), 8), np.int64)
+        self.first_group = np.full(len(self.labels), -1, np.int64)
+        parser.given_column = column = sum([group[0] for group in groups])
+        for g in reversed(range(len(groups))):
+            size, required, mark = groups[g]
+            if size < 1:
+                raise ValueError("a group has at least one value")
+            column -= size
+            self.groups[g] = column, size, bool(required), numbers[g], self.first_group[numbers[g]], ord(mark), 0, 0
+            self.first_group[numbers[g]] = g
+        if given_width < 0 or parser.given_column + given_width + keep_total > width:
+            raise ValueError("the row is too narrow for its groups")
+        parser.cleaning, parser.total_matters = cleaning, total_matters
+        parser.width, parser.given_width = width, given_width
+        parser.total_column = width - 1 if keep_total else -1
+        parser.values.groups = <lf_group *>as_ints(self.groups, 0)
+        parser.values.group_count = len(groups)
+        parser.values.first_group = as_ints(self.first_group, 0)
+        parser.values.labels = &self.labels.table
+        parser.values.sparse_names = &self.sparse_names.table
+
+    def __dealloc__(self):
+        lf_parser_free(&self.parser)
+
+    def missed(self):
+        return self.groups[:, 7] != 0
+
+    def parse(self, data, list_starts, list_lines, given=None, given_targets=None, bint marked=False):
+        cdef lf_piece piece
+        memset(&piece, 0, sizeof(piece))
+        piece.lists = len(list_lines)
+        piece.data = as_bytes(data, len(data))
+        piece.list_starts = as_offsets(list_starts, piece.lists, len(data) - LF_SLACK)
+        piece.list_lines = as_indices(list_lines, piece.lists, len(data))
+        cdef int64_t lines = list_lines.sum(), width = self.parser.width
+        if self.parser.given_width:
+            piece.given = as_doubles(given, lines * self.parser.given_width)
+        if given_targets is not None:
+            piece.given_targets = as_doubles(given_targets, lines)
+        bounds, text_bounds = np.empty((2, piece.lists + 1), np.int64)
+        text_offsets, text_of, indptr, row_of = np.empty((4, lines + 1), np.int64)
+        text, dense, targets = np.empty(len(data), np.uint8), np.empty((lines, width)), np.empty(lines)
+        marks = np.empty((lines if marked else 0, 5), np.int64)
+        piece.bounds, piece.text_bounds = as_ints(bounds, 0), as_ints(text_bounds, 0)
+        piece.text, piece.text_offsets = as_bytes(text, 0), as_ints(text_offsets, 0)
+        piece.text_of, piece.indptr, piece.row_of = as_ints(text_of, 0), as_ints(indptr, 0), as_ints(row_of, 0)
+        piece.dense, piece.targets = as_doubles(dense, 0), as_doubles(targets, 0)
+        if marked:
+            piece.marks = <lf_marks *>as_ints(marks, 0)
+        cdef lf_trouble *trouble = &piece.trouble
+        with nogil:
+            lf_parse(&self.parser, &piece)
+        details = bytes_of(trouble.label), bytes_of(trouble.token), trouble.group, trouble.found, trouble.expected
+        check(trouble.fault, 0, (piece.trouble_at, *details))
+        cdef int64_t rows = piece.bounds[piece.lists], texts = piece.text_bounds[piece.lists]
+        return {
+            "bounds": bounds,
+            "text": text,
+            "text_offsets": text_offsets[: texts + 1],
+            "text_bounds": text_bounds,
+            "text_of": text_of[:rows],
+            "dense": dense[:rows],
+            "targets": targets[:rows],
+            "indptr": indptr[: rows + 1],
+            "indices": copy_of(self.parser.values.indices.data, self.parser.values.entries, np.int32),
+            "values": copy_of(self.parser.values.values.data, self.parser.values.entries, np.float32),
+            "row_of": row_of[:lines],
+            "marks": marks,
+            "tally": piece.tally,
+        }

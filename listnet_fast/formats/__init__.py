@@ -1,0 +1,1 @@
+"""Files in and out: n-best lists become batches of arrays."""

@@ -1,0 +1,159 @@
+"""Indexed n-best lists that can be divided among threads and read as batches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from .._kernels import parsing
+from ..arrays import Bytes, Doubles, Ints, offsets_of
+from ..errors import InputError, at
+from ..texts import Groups, Texts
+from .bars import Layout
+from .batch import Batch, Sparse
+from .faults import explain
+from .index import Runs
+from .schema import Group, width_of
+from .streams import InputFile
+
+BATCH_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Source:
+    files: tuple[InputFile, ...]
+    runs: Runs
+    bounds: Ints  # list i is runs bounds[i] to bounds[i + 1] - 1
+    keys: Texts | None  # the ids' texts, unless they are whole numbers
+    layout: Layout = Layout(3, 2, -1)
+    groups: tuple[Group, ...] = ()  # the dense features on the lines
+    marks: str = ""  # by group: the character that ends its label
+    omits_zeros: bool = False
+    cleaning: tuple[str, ...] = ()  # keys of parsing.CLEANING
+    first: int = 0  # the position of the first list among all lists
+    given_groups: tuple[Group, ...] = ()  # features from files of their own
+    given: Doubles | None = None  # their values, by line in the order of `runs`
+    targets: Doubles | None = None  # by line in the order of `runs`
+    references: Groups | None = None  # by list
+    sources: Groups | None = None  # by list
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    @property
+    def ids(self) -> Ints:
+        return self.runs.id[self.bounds[:-1]]
+
+    @property
+    def size(self) -> int:
+        return int(self.runs.size.sum())
+
+    @property
+    def has_total(self) -> bool:
+        return self.layout.total >= 0
+
+    def error(self, position: int, cause: str) -> InputError:
+        """The error for the first line of a list."""
+        run = self.bounds[position]
+        return at(self.files[self.runs.file[run]].name, self.runs.line[run], cause)
+
+    def split(self, size: int) -> list[Source]:
+        """Parts of whole lists, each of about `size` bytes."""
+        starts = offsets_of(self.runs.size)[self.bounds]
+        cuts = [0, *(np.flatnonzero(np.diff(starts[:-1] // size)) + 1).tolist(), len(self)]
+        lines = offsets_of(self.runs.rows)[self.bounds]
+        return [self._part(a, b, slice(lines[a], lines[b])) for a, b in pairwise(cuts)]
+
+    def _part(self, start: int, stop: int, lines: slice) -> Source:
+        return replace(
+            self,
+            runs=self.runs.take(slice(self.bounds[start], self.bounds[stop])),
+            bounds=self.bounds[start : stop + 1] - self.bounds[start],
+            first=self.first + start,
+            given=None if self.given is None else self.given[lines],
+            targets=None if self.targets is None else self.targets[lines],
+            references=self.references and self.references.part(start, stop),
+            sources=self.sources and self.sources.part(start, stop),
+        )
+
+    def sample(self, count: int) -> tuple[Ints, list[bytes]]:
+        """The positions of at most `count` lists, evenly spread, and the first line of each."""
+        positions = np.arange(0, len(self), -(-len(self) // count))
+        runs = self.runs.take(self.bounds[positions])
+        lines, size = [], 0
+        for file, offset in zip(runs.file.tolist(), runs.offset.tolist(), strict=True):
+            lines.append(self.files[file].line_at(offset))
+            size += len(lines[-1])
+            if size > parsing.MAX_LINE:
+                break
+        return positions[: len(lines)], lines
+
+    def first_texts(self, count: int) -> tuple[Ints, Texts]:
+        """Like `sample`, with the clean text of each line."""
+        positions, lines = self.sample(count)
+        sizes = np.array(list(map(len, lines)))
+        runs = self.runs.take(self.bounds[positions])._replace(size=sizes, rows=np.ones_like(sizes))
+        bounds = np.arange(len(lines) + 1)
+        heads = Source(self.files, runs, bounds, self.keys, self.layout, self.groups, self.marks)
+        batches = replace(heads, cleaning=self.cleaning).batches()
+        return positions, Texts.concatenate([batch.texts.texts for batch in batches])
+
+    def batches(
+        self, spare: int = 0, total: bool = False, needs_total: bool = False, marked: bool = False
+    ) -> Iterator[Batch]:
+        """Reads the lists in order, leaving `spare` dense columns free.
+
+        With `total` the last column holds the total. With `needs_total` every line must have one,
+        and lines that differ in it are no repeats. `marked` asks for `Batch.marks`.
+        """
+        given_width = width_of(self.given_groups)
+        parser = parsing.Parser(
+            self.layout,
+            Texts.of(group.label for group in self.groups),
+            [(g.width, g.required, mark) for g, mark in zip(self.groups, self.marks, strict=True)],
+            sum(parsing.CLEANING[name] for name in self.cleaning),
+            given_width,
+            width_of(self.groups) + given_width + spare + total,
+            total,
+            needs_total,
+        )
+        for part in self.split(BATCH_BYTES) if self.size > 2 * BATCH_BYTES else [self]:
+            batch = part._read(parser, marked)
+            if needs_total and (batch.tally["no_total"] or not self.has_total):
+                cause = "the line has no total, which the model uses as a feature"
+                raise part._error_at(batch.data, batch.tally["first_without_total"], cause)
+            yield batch
+
+    def _read(self, parser: parsing.Parser, marked: bool) -> Batch:
+        runs, batch = self.runs, Batch()
+        handles = np.array([file.handle.fileno() for file in self.files])
+        batch.line_bounds = offsets_of(runs.rows)[self.bounds]
+        starts, lines = offsets_of(runs.size)[self.bounds], np.diff(batch.line_bounds)
+        batch.data = np.empty(0, np.uint8)
+        try:
+            batch.data = parsing.read_extents(handles[runs.file], runs.offset, runs.size)
+            found = parser.parse(batch.data, starts, lines, self.given, self.targets, marked)
+        except parsing.Fault as fault:
+            raise self._error_at(batch.data, fault.place, explain(fault, self.groups)) from None
+        batch.first, batch.bounds = self.first, found["bounds"]
+        batch.texts = Groups(Texts(found["text"], found["text_offsets"]), found["text_bounds"])
+        batch.text_of, batch.row_of, batch.dense = found["text_of"], found["row_of"], found["dense"]
+        batch.names, batch.missed = parser.sparse_names, parser.missed()
+        if len(found["indices"]):
+            batch.sparse = Sparse(
+                found["indptr"], found["indices"], found["values"], len(batch.names)
+            )
+        if self.targets is not None:
+            batch.targets = found["targets"]
+        batch.references, batch.sources = self.references, self.sources
+        batch.marks, batch.tally = found["marks"], found["tally"]
+        return batch
+
+    def _error_at(self, data: Bytes, place: int, cause: str) -> InputError:
+        starts = offsets_of(self.runs.size)
+        run = np.searchsorted(starts, place, side="right") - 1
+        line = self.runs.line[run] + np.count_nonzero(data[starts[run] : place] == ord("\n"))
+        return at(self.files[self.runs.file[run]].name, line, cause)

@@ -1,0 +1,181 @@
+"""Where bytes enter and leave: compression, encodings, pipes and safe replacement of outputs."""
+
+from __future__ import annotations
+
+import codecs
+import io
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import IO, NamedTuple, cast
+
+from .._kernels.parsing import MAX_LINE
+from ..errors import InputError, at
+
+Path = str | os.PathLike[str]
+
+LINE_TOO_LONG = f"the line is longer than the limit of {MAX_LINE >> 20} MiB"
+NOT_UTF8 = "the text is not UTF-8; name its encoding with --encoding, such as latin-1 or utf-16"
+
+_COMPRESSED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
+_CHUNK = 1 << 20
+
+
+class InputFile(NamedTuple):
+    """UTF-8 that can be read at any position: the user's file, or an unnamed unpacked copy."""
+
+    name: str
+    handle: IO[bytes]
+    size: int
+
+    def line_at(self, offset: int) -> bytes:
+        """The line that starts here, with a line feed even if the file ends without one."""
+        size = 1024
+        while True:
+            data = os.pread(self.handle.fileno(), size, offset)
+            if b"\n" in data or len(data) < size:
+                return data.partition(b"\n")[0] + b"\n"
+            size *= 8
+
+
+def name_of(path: Path) -> str:
+    return "standard input" if path == "-" else os.fspath(path)
+
+
+def _codec(encoding: str) -> str:
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise InputError(f'--encoding is "{encoding}", which is no known text encoding') from None
+    return codecs.lookup(encoding).name
+
+
+def _open(path: Path) -> io.BufferedReader:
+    return open(os.dup(0) if path == "-" else path, "rb")
+
+
+def _is_compressed(file: io.BufferedReader) -> bool:
+    return file.peek(6).startswith(_COMPRESSED)
+
+
+def _unpacked(file: io.BufferedReader, name: str) -> Iterator[bytes]:
+    if not _is_compressed(file):
+        yield from iter(lambda: file.read(_CHUNK), b"")
+        return
+    from xopen import xopen
+
+    try:
+        with xopen(file, "rb", threads=0) as plain:
+            yield from iter(lambda: plain.read(_CHUNK), b"")
+    except Exception as error:  # every compression library has error types of its own
+        raise InputError(
+            f"{name}: the compressed file is truncated or damaged ({error})"
+        ) from error
+
+
+def _chunks(file: io.BufferedReader, name: str, encoding: str) -> Iterator[bytes]:
+    """The file unpacked and, if it is in another encoding, as UTF-8. Endless lines are refused."""
+    chunks = _unpacked(file, name)
+    if _codec(encoding) != "utf-8":
+        chunks = map(str.encode, codecs.iterdecode(chunks, encoding))
+    unbroken = 0
+    try:
+        for chunk in chunks:
+            last = chunk.rfind(b"\n")
+            unbroken = unbroken + len(chunk) if last < 0 else len(chunk) - last - 1
+            if unbroken > MAX_LINE:
+                raise InputError(f"{name}: a line is longer than the limit of {MAX_LINE >> 20} MiB")
+            yield chunk
+    except UnicodeError as error:
+        raise InputError(
+            f"{name}: the text is not {encoding} ({error}); check --encoding"
+        ) from error
+
+
+def read_chunks(path: Path, encoding: str = "utf-8") -> Iterator[bytes]:
+    """A file's bytes piece by piece, unpacked and recoded but not checked as UTF-8."""
+    with _open(path) as file:
+        yield from _chunks(file, name_of(path), encoding)
+
+
+def read_utf8(path: Path, encoding: str = "utf-8") -> bytes:
+    """A whole file as valid UTF-8, without a byte-order mark."""
+    data = b"".join(read_chunks(path, encoding)).removeprefix(codecs.BOM_UTF8)
+    try:
+        data.decode()
+    except UnicodeDecodeError as error:
+        raise at(name_of(path), data.count(b"\n", 0, error.start) + 1, NOT_UTF8) from None
+    return data
+
+
+def spool(name: str, chunks: Iterable[bytes], closing: ExitStack) -> InputFile:
+    """Writes chunks to a temporary file that has no name, so that nothing can leave it behind."""
+    import tempfile
+
+    copy = closing.enter_context(tempfile.TemporaryFile(buffering=_CHUNK))  # noqa: SIM115
+    try:
+        copy.writelines(chunks)
+        copy.flush()
+    except OSError as error:
+        raise InputError(
+            f"{name}: cannot unpack into {tempfile.gettempdir()} ({error.strerror}); "
+            "set TMPDIR to a folder with room"
+        ) from error
+    return InputFile(name, copy, copy.tell())
+
+
+def open_input(path: Path, encoding: str, closing: ExitStack) -> InputFile:
+    """Opens a file for reading at any position, until `closing` is closed."""
+    file, name = closing.enter_context(_open(path)), name_of(path)
+    status = os.fstat(file.fileno())
+    in_place = stat.S_ISREG(status.st_mode) and file.tell() == 0 and _codec(encoding) == "utf-8"
+    if in_place and not _is_compressed(file):
+        return InputFile(name, file, status.st_size)
+    return spool(name, _chunks(file, name, encoding), closing)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Writes beside `path` and renames into place at the end, so a failure leaves it as it was."""
+    if path == "-":
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device cannot be replaced
+        with open(path, "wb") as device:
+            yield device
+        return
+    target = os.path.realpath(path)
+    draft = os.path.join(os.path.dirname(target), f".listnet-fast-{os.urandom(6).hex()}.part")
+    try:
+        with open(draft, "xb") as file:
+            with suppress(FileNotFoundError):
+                os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
+            with _packed(file, os.path.splitext(path)[1]) as output:
+                yield output
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, target)
+    except OSError as error:
+        if error.filename in (None, draft):
+            error.filename = os.fspath(path)
+        raise
+    finally:
+        with suppress(OSError):
+            os.unlink(draft)
+
+
+@contextmanager
+def _packed(file: IO[bytes], suffix: str) -> Iterator[IO[bytes]]:
+    if suffix not in (".gz", ".bz2", ".xz", ".zst"):
+        yield file
+        return
+    from xopen import xopen
+
+    with (
+        open(file.fileno(), "wb", closefd=False) as raw,
+        xopen(raw, "wb", threads=0, format=suffix[1:]) as packed,
+    ):
+        yield cast(IO[bytes], packed)

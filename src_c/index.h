@@ -1,0 +1,25 @@
+/* Finds where each list's lines lie in a file, and reads them back. */
+#ifndef LF_INDEX_H
+#define LF_INDEX_H
+
+#include "lines.h"
+#include "names.h"
+
+/* Consecutive lines with one id. `line` counts from 0 at the first line of the scanned range. */
+typedef struct { int64_t id, offset, line, rows; } lf_run;
+
+/* Start from all zeros. */
+typedef struct {
+    lf_buffer runs;
+    int64_t count;
+    int64_t lines; /* the lines scanned; after a fault, those before it */
+} lf_index;
+
+/* Scans the lines that start in bytes first .. last - 1 of a file, numbering ids in `ids`. */
+lf_fault lf_scan(int file, int64_t first, int64_t last, lf_names *ids, lf_index *index);
+
+/* Reads `count` extents of files end to end into `out`. An extent that passes the end of its file
+   by one byte gets a line feed there. */
+lf_fault lf_read_extents(int64_t count, const int64_t *files, const int64_t *offsets, const int64_t *sizes, uint8_t *out);
+
+#endif

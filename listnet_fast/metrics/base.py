@@ -35,7 +35,9 @@ class Metric(ABC):
 
     def sentence(self, stats: Floats | Doubles) -> Doubles:
         """The sentence-level value of each column."""
-        return formula.values(self.sentence_formula, np.ascontiguousarray(stats))
+        return formula.values(
+            self.sentence_formula, stats if stats.flags.c_contiguous else stats.copy()
+        )
 
     def corpora(self, sums: Doubles) -> Doubles:
         """The corpus-level value of each column of summed statistics."""

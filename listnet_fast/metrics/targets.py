@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from .._kernels import formula
-from ..arrays import Floats
+from ..arrays import Doubles, Floats
 from ..errors import InputError
 from ..texts import Groups
 from .base import Metric
+
+_LARGEST = 1e30
 
 
 class Gain(Metric):
@@ -16,6 +20,12 @@ class Gain(Metric):
     label = "target"
     width = 2
     sentence_formula = corpus_formula = formula.MEAN
+
+    @staticmethod
+    def of(targets: Doubles) -> Floats:
+        if np.abs(targets).max(initial=0) > _LARGEST:
+            raise InputError(f"a target is larger than {_LARGEST:g}, which is the limit")
+        return np.stack([targets, np.ones_like(targets)], dtype=np.float32)
 
     def statistics(self, hyps: Groups, refs: Groups) -> Floats:
         raise InputError(f"--metric {self.name} needs one number per hypothesis: give --targets")

@@ -1,0 +1,1 @@
+"""Speed, measured side by side. Run `python -m bench --help`."""

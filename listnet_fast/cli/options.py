@@ -1,0 +1,124 @@
+"""The options that several commands share."""
+
+from __future__ import annotations
+
+import os
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterable
+
+from ..errors import InputError
+from ..formats.nbest import Input, as_paths
+from ..formats.streams import Path
+from ..loading import Scoring
+from ..metrics import METRICS
+
+
+def _named_file(text: str) -> tuple[str, str]:
+    name, _, path = text.partition("=")
+    if not path or name.split() != [name]:
+        raise ArgumentTypeError(f'expected NAME=FILE with no space in the name, found "{text}"')
+    return name, path
+
+
+def add_input(parser: ArgumentParser, references: bool = True) -> None:
+    add = parser.add_argument_group("input (plain or compressed; - is standard input)").add_argument
+    add(
+        "--nbest",
+        nargs="+",
+        action="extend",
+        required=True,
+        metavar="FILE",
+        help="n-best lists; several files are pooled by id",
+    )
+    if references:
+        add(
+            "--ref",
+            nargs="+",
+            action="extend",
+            default=[],
+            metavar="FILE",
+            help="references, one line per sentence in each file",
+        )
+        add("--targets", metavar="FILE", help="one number per hypothesis, in place of references")
+    else:
+        parser.set_defaults(ref=[], targets=None)
+    add("--src", metavar="FILE", help="source sentences, for the features that use them")
+    add(
+        "--feature",
+        type=_named_file,
+        action="append",
+        default=[],
+        metavar="NAME=FILE",
+        help="add a column of scores, one per hypothesis",
+    )
+    add("--encoding", default="utf-8", metavar="NAME", help="of all input files (default: utf-8)")
+    add(
+        "--first-id",
+        type=int,
+        metavar="N",
+        help="the id of the first sentence, where that is unclear",
+    )
+    parser.add_argument(
+        "--threads", type=int, metavar="N", help="default: all cores; results do not depend on it"
+    )
+
+
+def input_of(args: Namespace) -> Input:
+    if len(dict(args.feature)) < len(args.feature):
+        raise InputError("two --feature options have the same name")
+    files = Input(
+        args.nbest,
+        args.ref,
+        args.src,
+        args.targets,
+        dict(args.feature),
+        args.encoding,
+        args.first_id,
+    )
+    if paths_of(files).count("-") > 1:
+        raise InputError("only one file can come from standard input")
+    return files
+
+
+def paths_of(files: Input) -> list[Path]:
+    others = [
+        path for path in (files.src, files.targets, *files.features.values()) if path is not None
+    ]
+    return [*as_paths(files.nbest), *as_paths(files.refs), *others]
+
+
+def refuse_overwriting(output: Path, inputs: Iterable[Path]) -> None:
+    for path in inputs if output != "-" and os.path.isfile(output) else ():
+        if os.path.exists(path) and os.path.samefile(path, output):
+            raise InputError(f"{output} is also an input; write to another file")
+
+
+def add_scoring(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("metric").add_argument
+    add(
+        "--metric",
+        choices=METRICS,
+        help="default: bleu; --targets are a gain unless this says cost",
+    )
+    add(
+        "--tokenize",
+        metavar="NAME",
+        help="none, 13a, zh, char or another of sacreBLEU's "
+        "(default for BLEU: 13a, or what suits an unspaced script)",
+    )
+    add("--lowercase", action="store_true", help="ignore case")
+    add(
+        "--subwords",
+        choices=["auto", "keep", "undo"],
+        default="auto",
+        help="markers @@ and U+2581 (default: undo those that the references lack)",
+    )
+    add(
+        "--trust-refs",
+        action="store_true",
+        help="accept references that seem shifted by a line or two",
+    )
+
+
+def scoring_of(args: Namespace) -> Scoring:
+    return Scoring(*(getattr(args, name) for name in Scoring._fields))

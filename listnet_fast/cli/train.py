@@ -1,0 +1,58 @@
+"""Learn the weights that pick the best hypothesis of each list.
+
+examples:
+  listnet-fast train --nbest dev.nbest.gz --ref dev.ref --out model.json
+  listnet-fast train --nbest run*.nbest --ref ref.0 ref.1 --tokenize none --out model.json
+  listnet-fast train --nbest dev.nbest --ref dev.ref --preset paper --out model.json
+"""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from ..features import FEATURES
+from ..formats.streams import replacing
+from ..loading import load
+from ..model import Model
+from ..reports.summary import training_summary
+from ..tuners.base import tune
+from . import options
+from .bar import Bar
+from .tuning import add_tuning, names, tuning_of
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--out", required=True, metavar="MODEL.json", help="the model file to write"
+    )
+    options.add_input(parser)
+    options.add_scoring(parser)
+    add = parser.add_argument_group("features").add_argument
+    add(
+        "--add",
+        type=names,
+        action="extend",
+        default=[],
+        metavar="NAME,...",
+        help=f"built-in features: {', '.join(FEATURES)}",
+    )
+    add(
+        "--decoder-only",
+        action="store_true",
+        help="leave out the total and the length, so that a decoder can use the weights",
+    )
+    add_tuning(parser)
+
+
+def run(args: Namespace) -> None:
+    files, tuning = options.input_of(args), tuning_of(args)
+    options.refuse_overwriting(args.out, options.paths_of(files))
+    own = not (args.decoder_only or tuning.preset)
+    with replacing(args.out) as output, Bar() as bar:
+        lists = load(
+            [files], options.scoring_of(args), ["length"] * own + args.add, own, args.threads, bar
+        )
+        fit = tune(lists, tuning, bar)
+        output.write(Model.of(lists, fit, tuning).to_json().encode())
+    print(training_summary(lists, fit), file=sys.stderr)

@@ -1,0 +1,45 @@
+"""What every way of keeping shards offers."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from ..arrays import Doubles
+from ..lists.shard import Shard
+
+Result = TypeVar("Result")
+Kernel = TypeVar("Kernel")
+
+
+class Shards(ABC):
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def map(self, function: Callable[..., Result], *args: Any) -> Iterator[Result]:
+        """function(shard, *args) for each shard, in order."""
+
+    @abstractmethod
+    def apply_each(self, function: Callable[..., Shard], args: Sequence[tuple[Any, ...]]) -> Shards:
+        """The shards function(shard, *args[i]); these shards stay as they are."""
+
+    @abstractmethod
+    def merged(self) -> Shard:
+        """All lists as one shard in this process."""
+
+    def apply(self, function: Callable[..., Shard], *args: Any) -> Shards:
+        return self.apply_each(function, [args] * len(self))
+
+    def sum(self, function: Callable[..., Doubles], *args: Any) -> Doubles:
+        """The sum of `map`. The function returns a new array each time."""
+        results = self.map(function, *args)
+        total = next(results)
+        for result in results:
+            total += result
+        return total
+
+    def implementation(self, kernel: Kernel) -> Kernel:
+        """What to run in a compiled kernel's place: itself, except in the NumPy reference."""
+        return kernel

@@ -1,0 +1,25 @@
+"""Built-in features by name. Each module is imported on first use."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from ..errors import InputError
+
+if TYPE_CHECKING:
+    from .base import Feature
+
+FEATURES = {
+    "length": "length.Length",
+}
+
+
+def feature_class(name: str) -> type[Feature]:
+    if name not in FEATURES:
+        raise InputError(
+            f'there is no built-in feature "{name}"; choose from {", ".join(FEATURES)}'
+        )
+    module, member = FEATURES[name].split(".")
+    found: type[Feature] = getattr(import_module(f"{__name__}.{module}"), member)
+    return found

@@ -1,0 +1,234 @@
+"""From files to `Lists`: each part is parsed, scored and packed at once; its text is dropped."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ._kernels import passes
+from ._kernels.names import Names
+from .arrays import Doubles, Floats, Ints
+from .errors import InputError
+from .executors.base import Shards
+from .executors.threads import MemoryShards
+from .features.extend import Extender
+from .formats.batch import Batch
+from .formats.nbest import Input, open_nbest
+from .formats.schema import TOTAL, Group, width_of
+from .formats.source import Source
+from .lists import spread
+from .lists.container import Lists, Reading
+from .lists.shard import Shard
+from .metrics import metric_class
+from .metrics.base import Metric
+from .metrics.references import SUBWORD_MARKERS, suitable_tokenizer, with_references
+from .metrics.targets import Gain
+from .parallel import each, thread_count
+from .progress import Progress, quiet
+from .texts import Texts, Tokenizer
+
+_SHARD_BYTES = (1 << 20, 64 << 20)  # the least and the most input that makes one shard
+_SHARDS_PER_THREAD = 4
+_FEW_SPARSE = 64  # so few sparse features are better off as dense columns
+
+
+class Scoring(NamedTuple):
+    """How hypotheses are measured."""
+
+    metric: str | None = None  # bleu, or gain if there are targets
+    tokenize: str | None = None  # by default what suits the metric and the script
+    lowercase: bool = False
+    subwords: str = "auto"  # undo, keep, or undo those that the references lack
+    trust_refs: bool = False  # do not check whether the references are shifted
+
+
+class Notes(NamedTuple):
+    """What reading a shard showed."""
+
+    counts: Counter[str]
+    sparse_names: Texts
+    missed: bool  # whether a line lacked a dense feature
+
+
+class Prepared(NamedTuple):
+    sources: list[Source]
+    metric: Metric
+    reading: Reading
+    spare_references: int
+
+
+def prepare(
+    sets: Sequence[Input], scoring: Scoring, closing: ExitStack, threads: int, by_id: bool = True
+) -> Prepared:
+    """Opens the files and settles the metric, the tokeniser and the subword markers."""
+    choices = {"auto": None, "keep": (), "undo": tuple(SUBWORD_MARKERS)}
+    if scoring.subwords not in choices:
+        raise InputError(f'--subwords is "{scoring.subwords}"; choose from {", ".join(choices)}')
+    subwords, spare = choices[scoring.subwords], 0
+    sources: list[Source] = []
+    for files in sets:
+        required = [group for group in sources[0].groups if group.required] if sources else []
+        source = open_nbest(files, closing, threads, required, by_id)
+        source, subwords, unused = with_references(source, files, subwords, scoring.trust_refs)
+        if sources:
+            if source.given_groups != sources[0].given_groups:
+                raise source.error(0, "every tuning set needs the same --feature columns")
+            source = replace(
+                source,
+                groups=sources[0].groups,
+                marks=sources[0].marks,
+                first=sum(map(len, sources)),
+            )
+        sources.append(source)
+        spare += unused
+    first = sources[0]
+    kind = metric_class(scoring.metric or ("bleu" if first.targets is None else "gain"))
+    for source in sources:
+        if issubclass(kind, Gain) and source.targets is None:
+            raise InputError(
+                f"--metric {kind.name} needs one number per hypothesis: give --targets"
+            )
+        if not issubclass(kind, Gain) and source.references is None:
+            raise InputError(
+                f"{kind.label} needs references: give --ref, or --targets and no --metric"
+            )
+        if (
+            not issubclass(kind, Gain)
+            and source.targets is not None
+            and sets[0].targets is not None
+        ):
+            raise InputError(
+                f"--targets takes the place of --metric {kind.name}; they are a gain or a cost"
+            )
+    tokenize = scoring.tokenize or suitable_tokenizer(
+        first.references.texts if first.references else first.first_texts(128)[1]
+    )
+    metric = kind(
+        Tokenizer(scoring.tokenize or kind.usual_tokenizer or tokenize, scoring.lowercase)
+    )
+    return Prepared(sources, metric, Reading(tokenize, scoring.lowercase, subwords or ()), spare)
+
+
+def measure(batch: Batch, metric: Metric) -> tuple[Floats, Ints]:
+    """Metric statistics, and the column of them that each row has."""
+    if isinstance(metric, Gain):
+        assert batch.targets is not None
+        return metric.of(batch.targets), np.arange(len(batch.targets))
+    assert batch.references is not None
+    references = metric.tokenizer.groups(batch.references)
+    return metric.statistics(batch.words(metric.tokenizer), references), batch.text_of
+
+
+def build_shard(batches: Iterable[Batch], metric: Metric) -> tuple[Shard, Notes]:
+    pieces = []
+    counts: Counter[str] = Counter()
+    for batch in batches:
+        stats, columns = measure(batch, metric)
+        pieces.append(Shard.of(batch, stats, metric.sign * metric.sentence(stats), columns))
+        counts.update(batch.tally, lists=len(batch), lines=len(batch.row_of), rows=pieces[-1].rows)
+        counts.update(
+            repeats=len(batch.row_of) - len(batch.dense),
+            unusable=len(batch.dense) - pieces[-1].rows,
+        )
+    return Shard.concatenate(pieces), Notes(counts, batch.names.texts(), bool(batch.missed.any()))
+
+
+def load(
+    sets: Sequence[Input],
+    scoring: Scoring = Scoring(),
+    features: Sequence[str] = ("length",),
+    total: bool = True,
+    threads: int | None = None,
+    progress: Progress = quiet,
+) -> Lists:
+    """Reads tuning sets. `features` are the built-in ones; `total` allows the decoder's total."""
+    threads = thread_count(threads)
+    with ExitStack() as closing:
+        sources, metric, reading, spare = prepare(sets, scoring, closing, threads)
+        reading = reading._replace(features=tuple(dict.fromkeys(features)))
+        extender = Extender.of(sources[0], reading)
+        size = sum(source.size for source in sources)
+        step = int(np.clip(size // (_SHARDS_PER_THREAD * threads) + 1, *_SHARD_BYTES))
+
+        def batches(part: Source) -> Iterable[Batch]:
+            for batch in extender.batches(part):
+                yield batch
+                progress("reading", len(batch.data), size)
+
+        parts = [part for source in sources for part in source.split(step)]
+        built = each(lambda part: build_shard(batches(part), metric), parts, threads)
+    notes = [note for _, note in built]
+    shards = MemoryShards([shard for shard, _ in built], threads)
+    groups = list(extender.groups)
+    # To Moses a label such as comet_qe is sparse. Where no feature comes and goes, it is not.
+    if not sources[0].omits_zeros and not any(n.missed or len(n.sparse_names) for n in notes):
+        own = sources[0].groups
+        groups[: len(own)] = [group._replace(required=True) for group in own]
+    # Pooled runs were decoded with different weights, so their totals cannot be compared.
+    comparable = all(source.has_total and len(source.files) == 1 for source in sources)
+    notes[0].counts.update(pooled=not comparable)
+    empty = sum(
+        np.count_nonzero(np.diff(s.references.texts.offsets) == 0) for s in sources if s.references
+    )
+    notes[0].counts.update(spare_references=spare, empty_references=int(empty))
+    return assemble(shards, notes, groups, metric, reading, total, threads)
+
+
+def assemble(
+    shards: Shards,
+    notes: Sequence[Notes],
+    groups: Sequence[Group],
+    metric: Metric,
+    reading: Reading,
+    total: bool,
+    threads: int,
+) -> Lists:
+    """Settles what no shard can know alone: the total's use, sparse numbering and scales."""
+    counts: Counter[str] = Counter()
+    for note in notes:
+        counts.update(note.counts)
+    unfit = counts["pooled"] or counts["disagreements"] or counts["no_total"]
+    if groups and groups[-1].name == TOTAL and (unfit or not total):
+        groups, counts["total_left_out"] = groups[:-1], total
+    names = Names()
+    numbers = [names.add(note.sparse_names) for note in notes]
+    densify, sparse_names = len(names) <= _FEW_SPARSE, names.texts()
+    shards = shards.apply_each(
+        Shard.settled, [(width_of(groups), own, len(names), densify) for own in numbers]
+    )
+    if densify:
+        groups, sparse_names = [*groups, *map(Group, sparse_names)], Texts.of([])
+    surveys = list(shards.map(_survey))
+    spreads = spread.spreads(
+        np.sum([histogram for histogram, _, _ in surveys], axis=0), counts["lists"]
+    )
+    extent = np.max([high for _, _, high in surveys], axis=0) - np.min(
+        [low for _, low, _ in surveys], axis=0
+    )
+    scale = 1 / np.where(spreads[:-1] > 0, spreads[:-1], 1)
+    unit = 2.0 ** np.frexp(spreads[-1])[1] if isinstance(metric, Gain) else 1.0
+    return Lists(
+        shards=shards.apply(Shard.scaled, scale, unit),
+        ids=np.arange(counts["lists"]),
+        groups=tuple(groups),
+        sparse_names=sparse_names,
+        metric=metric,
+        reading=reading,
+        counts=counts,
+        total_sign=-1 if counts["rises"] > 2 * counts["falls"] else 1,
+        spread=spreads[:-1],
+        gain_spread=float(spreads[-1]),
+        extent=extent,
+        scale=scale,
+        unit=unit,
+        threads=threads,
+    )
+
+
+def _survey(shard: Shard) -> tuple[Doubles, Doubles, Doubles]:
+    return spread.histogram(passes.variances(shard)), shard.low, shard.high

@@ -1,0 +1,95 @@
+"""What the references say about the input: its script, its subword markers, and their own order."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Flags, Ints
+from ..errors import InputError
+from ..formats.nbest import Input, as_paths
+from ..formats.sentences import read_sentences
+from ..formats.source import Source
+from ..formats.streams import name_of
+from ..texts import Groups, Texts, Tokenizer
+from .bleu import Bleu
+
+SUBWORD_MARKERS = {"bpe": re.compile(rb"@@(?<=\S@@)\s"), "sentencepiece": re.compile("▁".encode())}
+
+_HAN = ((0x3400, 0x9FFF), (0xF900, 0xFAFF))
+# Kana, Thai and Lao, Burmese, Khmer.
+_OTHER_UNSPACED = ((0x3040, 0x30FF), (0x0E00, 0x0EFF), (0x1000, 0x109F), (0x1780, 0x17FF))
+_SHIFT_SAMPLE = 128
+
+
+def suitable_tokenizer(texts: Texts) -> str:
+    """13a, unless the texts are in a script without spaces and have not been segmented."""
+    sample = texts.take(np.arange(0, len(texts), len(texts) // 256 + 1), b"\n").joined().tobytes()
+    codes = np.frombuffer(sample.decode().encode("utf-32-le"), np.uint32)
+
+    def within(blocks: tuple[tuple[int, int], ...]) -> Flags:
+        found: Flags = np.any([(codes >= low) & (codes <= high) for low, high in blocks], axis=0)
+        return found
+
+    other = within(_OTHER_UNSPACED)
+    script = within(_HAN) | other
+    spaces_inside = np.count_nonzero(script[:-2] & (codes[1:-1] == ord(" ")) & script[2:])
+    if script.sum() <= 0.2 * len(codes) or spaces_inside > 0.15 * script.sum():
+        return "13a"
+    return "char" if other.sum() > 0.1 * script.sum() else "zh"
+
+
+def absent_markers(references: Texts) -> tuple[str, ...]:
+    """The kinds of subword marker that no reference has, and so are to be undone."""
+    text = references.take(np.arange(len(references)), b"\n").joined().tobytes()
+    return tuple(name for name, marker in SUBWORD_MARKERS.items() if not marker.search(text))
+
+
+def with_references(
+    source: Source, files: Input, subwords: tuple[str, ...] | None, trust: bool
+) -> tuple[Source, tuple[str, ...], int]:
+    """The source with its references, the markers it undoes, and the number of spare references.
+
+    Without `subwords` the references decide on the markers.
+    """
+    paths = as_paths(files.refs)
+    if paths:
+        everything, positions = read_sentences(paths, source, files.encoding, files.first_id)
+    elif source.references is not None:
+        everything, positions = source.references, np.arange(len(source))
+    else:
+        return replace(source, cleaning=source.cleaning + (subwords or ())), subwords or (), 0
+    if subwords is None:
+        subwords = absent_markers(everything.texts)
+    source = replace(
+        source, references=everything.take(positions), cleaning=source.cleaning + subwords
+    )
+    if paths and not trust and source.keys is None:
+        _refuse_shifted(source, everything, positions, name_of(paths[0]))
+    return source, subwords, len(everything) - int(np.count_nonzero(np.bincount(positions)))
+
+
+def _refuse_shifted(source: Source, references: Groups, positions: Ints, name: str) -> None:
+    """Refuses references if those a line or two away suit the first hypotheses far better."""
+    sampled, texts = source.first_texts(_SHIFT_SAMPLE)
+    metric = Bleu(Tokenizer(suitable_tokenizer(texts), lowercase=True))
+    hyps = metric.tokenizer.groups(Groups.singletons(texts))
+
+    def scores(shift: int) -> np.ndarray:
+        refs = references.take((positions[sampled] + shift) % len(references))
+        return metric.sentence(metric.statistics(hyps, metric.tokenizer.groups(refs)))
+
+    own = scores(0)
+    for shift in (1, -1, 2, -2):
+        other = scores(shift)
+        wins, losses = np.count_nonzero(other > own), np.count_nonzero(other < own)
+        # The sign test keeps a handful of sentences from counting as evidence.
+        if other.mean() > 2 * own.mean() + 1 and wins - losses > 3 * (wins + losses) ** 0.5:
+            raise InputError(
+                f"{name}: the references seem to belong to other sentences: those {abs(shift)} "
+                f"line{'s' * (abs(shift) > 1)} {'later' if shift > 0 else 'earlier'} score BLEU+1 "
+                f"{other.mean():.1f} against {own.mean():.1f}. Look for a missing or extra line, "
+                "give --first-id, or pass --trust-refs"
+            )

@@ -1,0 +1,1 @@
+"""Losses with their gradients, as means over lists."""

@@ -1,0 +1,82 @@
+"""What `train` tells the user."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..arrays import Floats
+from ..formats.faults import quoted
+from ..formats.schema import places
+from ..lists.container import Lists, summed
+from ..metrics.base import Metric
+from ..tuners.base import Fit
+
+_MOST_WEIGHTS = 40
+_NOTES = {
+    "repeats": "repeats, counted once",
+    "unusable": "hypotheses with an infinite value or a filler, left out",
+    "empty": "empty hypotheses",
+    "empty_references": "empty references",
+    "spare_references": "references without a list",
+}
+
+
+def metric_line(name: str, metric: Metric, stats: Floats) -> str:
+    sums = summed(stats)
+    ratio = metric.length_ratio(sums)
+    value = format(metric.corpus(sums), "6.5g" if metric.label == "target" else "6.2f")
+    return f"  {name:<11}{value}" + ("" if ratio is None else f"   length ratio {ratio:.3f}")
+
+
+def input_lines(lists: Lists) -> list[str]:
+    counts = lists.counts
+    sparse = f" dense and {len(lists.sparse_names):,} sparse" if len(lists.sparse_names) else ""
+    lines = [
+        f"{len(lists):,} lists, {counts['lines']:,} hypotheses, {lists.width}{sparse} features"
+    ]
+    lines += [f"  {counts[key]:,} {note}" for key, note in _NOTES.items() if counts[key]]
+    if constant := np.count_nonzero(lists.spread == 0):
+        lines.append(f"  {constant} constant features keep their starting weights")
+    if counts["total_left_out"]:
+        why = "some lines lack it" if counts["no_total"] else "runs are pooled"
+        why = "repeats disagree on it" if counts["disagreements"] else why
+        lines.append(f"  the decoder's total is no feature: {why}")
+    elif lists.total_sign < 0:
+        lines.append("  the decoder's total is a cost: the lists are in rising order")
+    return lines
+
+
+def weight_lines(lists: Lists, fit: Fit) -> list[str]:
+    rows = [(name, fit.weights[place]) for name, place in places(lists.groups).items()]
+    sparse = fit.weights[lists.width :]
+    strongest = np.argpartition(-np.abs(sparse), min(10, len(sparse) - 1))[:10]
+    rows += [
+        (lists.sparse_names[i], sparse[i : i + 1])
+        for i in sorted(strongest, key=lambda i: (-abs(sparse[i]), i))
+    ]
+    shown = [(quoted(name)[1:-1], values[:_MOST_WEIGHTS]) for name, values in rows[:_MOST_WEIGHTS]]
+    width = max(len(name) for name, _ in shown)
+    lines = [
+        f"  {name:<{width}}  {' '.join(f'{value + 0.0: .4g}' for value in values)}"
+        for name, values in shown
+    ]
+    if hidden := lists.size - sum(len(values) for _, values in shown):
+        lines.append(f"  and {hidden:,} more")
+    return lines
+
+
+def training_summary(lists: Lists, fit: Fit) -> str:
+    metric = lists.metric
+    return "\n".join(
+        [
+            *input_lines(lists),
+            "Steps:",
+            *(f"  {step}" for step in fit.steps),
+            f"{metric.label} on the training set, not held out ({metric.signature}):",
+            metric_line("first-best", metric, lists.first_stats()),
+            metric_line("trained", metric, fit.best_stats(lists)),
+            metric_line("oracle", metric, lists.best_stats()),
+            "Weights:",
+            *weight_lines(lists, fit),
+        ]
+    )

@@ -1,0 +1,164 @@
+"""Applies a model to n-best lists, a few at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from ._kernels import screen
+from ._kernels.names import Names
+from .arrays import Bytes, Doubles, Ints
+from .errors import InputError
+from .features.extend import Extender
+from .formats.batch import Batch
+from .formats.nbest import Input, open_nbest
+from .formats.schema import TOTAL, Group
+from .formats.source import BATCH_BYTES, Source
+from .model import Model
+from .parallel import stream, thread_count
+from .progress import Progress, quiet
+from .texts import Texts
+
+MAX_MISSING_IDS = 1_000_000
+
+Result = TypeVar("Result")
+
+
+class Scorer:
+    """A model's weights, laid out for batches that have these dense `groups`."""
+
+    def __init__(self, model: Model, groups: tuple[Group, ...]) -> None:
+        columns = [np.zeros(0)]
+        for group in groups:
+            columns.append(np.ravel(model.weights.get(group.name, np.zeros(group.width))))
+            if len(columns[-1]) != group.width:
+                raise InputError(
+                    f"{group.name} has {group.width} values, expected {len(columns[-1])}"
+                )
+        self._dense = np.concatenate(columns, dtype=np.float64)
+        single = {
+            name: value for name, value in model.weights.items() if not isinstance(value, list)
+        }
+        self._names = Names()
+        self._names.add(Texts.of(single))
+        self._by_name = np.array([*single.values(), 0.0])  # the last is for names that it lacks
+
+    def __call__(self, batch: Batch) -> Doubles:
+        """Each row's score; minus infinity for one with an infinite value or a filler."""
+        scores = screen.dense_scores(batch.dense, self._dense)
+        usable = batch.screen()[0]
+        if batch.sparse is not None:
+            weights = self._by_name[self._names.find(batch.names.texts())]
+            with np.errstate(invalid="ignore"):
+                terms = weights[batch.sparse.indices] * batch.sparse.values
+                scores += np.bincount(batch.sparse.entry_rows(), terms, len(scores))
+        return np.where(usable & ~np.isnan(scores), scores, -np.inf)
+
+
+def open_for(model: Model, files: Input, closing: ExitStack, threads: int) -> Source:
+    """The lists, read as the model's own were."""
+    source = open_nbest(files, closing, threads, model.required_groups)
+    return replace(source, cleaning=source.cleaning + model.reading.subwords)
+
+
+def scored(
+    model: Model,
+    source: Source,
+    use: Callable[[Batch, Doubles], Result],
+    threads: int,
+    progress: Progress = quiet,
+    marked: bool = False,
+) -> Iterator[Result]:
+    """use(batch, scores) for every batch, computed in threads and yielded in order."""
+    extender = Extender.of(source, model.reading)
+    try:
+        score = Scorer(model, extender.groups)
+    except InputError as error:
+        raise source.error(0, str(error)) from None
+    needs_total, size = bool(model.weights.get(TOTAL)), source.size
+
+    def work(part: Source) -> list[Result]:
+        results = [
+            use(batch, score(batch)) for batch in extender.batches(part, needs_total, marked)
+        ]
+        progress("rescoring", part.size, size)
+        return results
+
+    for section in source.split(256 * BATCH_BYTES):
+        for results in stream(
+            work, section.split(BATCH_BYTES if marked else 4 * BATCH_BYTES), threads
+        ):
+            yield from results
+
+
+def best_texts(batch: Batch, scores: Doubles) -> tuple[int, Texts]:
+    """The position of the batch's first list, and each list's best text as a line."""
+    rows = screen.first_highest(scores, batch.bounds)
+    return batch.first, batch.texts.texts.take(batch.text_of[rows], b"\n")
+
+
+def reordered(batch: Batch, scores: Doubles) -> Bytes:
+    """The batch's lines, best first, with the scores as their totals."""
+    by_line = scores[batch.row_of]
+    lists = np.repeat(np.arange(len(batch)), np.diff(batch.line_bounds))
+    order = np.lexsort((-by_line, lists))
+    start, _, total_start, total_end, end = batch.marks[order].T
+    # A total is written with a separator before it, which only a line without a total takes.
+    totals = Texts.of(f" ||| {score!r}\n" for score in scores.tolist())
+    rows, base = batch.row_of[order], len(batch.data)
+    first, last = (
+        base + totals.offsets[rows] + 5 * (total_start < total_end),
+        base + totals.offsets[rows + 1],
+    )
+    starts = np.stack([start, first, total_end, last - 1], axis=1).ravel()
+    stops = np.stack([total_start, last - 1, end, last], axis=1).ravel()
+    return Texts.spans(np.concatenate([batch.data, totals.data]), starts, stops).joined()
+
+
+def output_lines(source: Source, first_id: int | None) -> Ints:
+    """The line of the output, from 0, that belongs to each list."""
+    ids = source.ids
+    if source.keys is not None:
+        return np.arange(len(source))
+    if first_id is None and ids[0] == 1:
+        raise source.error(
+            0,
+            "the ids start at 1: give --first-id 1 if they count from 1, "
+            "or --first-id 0 if sentence 0 is missing",
+        )
+    lines = ids - (first_id or 0)
+    if lines[0] < 0:
+        raise source.error(0, f"id {ids[0]} is below --first-id {first_id}")
+    too_far = lines - np.arange(len(lines)) > MAX_MISSING_IDS
+    if too_far.any():
+        position = int(too_far.argmax())
+        raise source.error(
+            position,
+            f"the gaps before id {ids[position]} are past the limit of {MAX_MISSING_IDS:,} missing "
+            "ids; renumber the lists or give --first-id",
+        )
+    return lines
+
+
+def rescore(
+    model: Model,
+    files: Input,
+    reorder: bool = False,
+    threads: int | None = None,
+    progress: Progress = quiet,
+) -> Iterator[Bytes]:
+    """The output of the `rescore` command, piece by piece."""
+    threads = thread_count(threads)
+    with ExitStack() as closing:
+        source = open_for(model, files, closing, threads)
+        if reorder:
+            yield from scored(model, source, reordered, threads, progress, marked=True)
+            return
+        gaps = np.diff(output_lines(source, files.first_id), prepend=-1) - 1
+        for first, texts in scored(model, source, best_texts, threads, progress):
+            before = np.repeat(texts.offsets[:-1], gaps[first : first + len(texts)])
+            yield np.insert(texts.joined(), before, ord("\n"))

@@ -1,0 +1,5 @@
+"""Tuners by name: recipes that join an objective and a solver. Each is imported on first use."""
+
+METHODS = {
+    "listnet": "listnet",
+}

@@ -1,0 +1,128 @@
+"""ListNet as published, solved exactly or by stochastic gradient descent."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .._kernels.descent import Descent
+from ..arrays import Doubles, Flags, dot
+from ..errors import InputError
+from ..lists.container import Lists
+from ..lists.shard import Shard
+from ..metrics.targets import Gain
+from ..objectives.listnet import ListNet, ScoreNormalised, moments
+from ..progress import Progress
+from ..solvers.lbfgs import lbfgs
+from ..solvers.newton import newton
+from ..solvers.problem import NOISE, Penalty
+from ..solvers.sgd import schedule
+from .base import Fit, Tuning, starting_point
+
+MOST_FOR_NEWTON = 64  # with more weights, a Hessian costs more passes than it saves
+_SPARSE_L2 = 1e-2
+_VALUES_PER_STRETCH = 200_000_000  # about a tenth of a second of SGD
+
+
+def tune(lists: Lists, options: Tuning, progress: Progress) -> Fit:
+    options = _complete(lists, options)
+    assert options.temperature and options.range and options.l2 is not None
+    if options.normalize == "features":
+        lists = lists.scaled(2 * options.range / np.where(lists.extent > 0, lists.extent, 1))
+    sharpness, reach = 1 / options.temperature, options.range * (options.normalize == "scores")
+    raw, free = starting_point(lists, options)
+    weights, penalty = lists.from_raw(raw), Penalty(options.l2, free)
+    if reach and not weights.any():  # equal scores have no range to normalise
+        weights = -ListNet(lists, sharpness)(weights)[1] * free
+        weights /= dot(weights, weights) ** 0.5 or 1
+    if options.solver == "sgd":
+        weights = _descend(lists, options, weights, free, reach, progress)
+        how = f"SGD, {options.batches:,} batches of {options.batch_size}"
+    elif reach:
+        weights, how = lbfgs(ScoreNormalised(lists, sharpness, reach), weights, penalty), "L-BFGS"
+    else:
+        weights, how = exact(ListNet(lists, sharpness), weights, penalty), "its exact optimum"
+    scaling = f", {options.normalize} normalised to ±{options.range:g}" * (
+        options.normalize != "spread"
+    )
+    return Fit(
+        lists.to_raw(weights),
+        [f"ListNet at temperature {options.temperature:.3g}{scaling}, by {how}"],
+    )
+
+
+def exact(
+    objective: ListNet, weights: Doubles, penalty: Penalty, tolerance: float = NOISE
+) -> Doubles:
+    """The optimum of the convex loss."""
+    if objective.lists.size == objective.lists.width <= MOST_FOR_NEWTON:
+        return newton(objective.curved, weights, penalty, tolerance)
+    return lbfgs(objective, weights, penalty, tolerance)
+
+
+def _complete(lists: Lists, options: Tuning) -> Tuning:
+    for name, choices in (
+        ("preset", ["paper"]),
+        ("solver", ["exact", "sgd"]),
+        ("normalize", ["spread", "features", "scores"]),
+    ):
+        if getattr(options, name) not in (None, *choices):
+            raise InputError(
+                f'--{name} is "{getattr(options, name)}"; choose from {", ".join(choices)}'
+            )
+    paper = options.preset == "paper"
+    stochastic = paper or bool(options.batches or options.batch_size or options.rate)
+    sparse_l2 = _SPARSE_L2 if len(lists.sparse_names) and not paper else 0.0
+    return options._replace(
+        solver=options.solver or ("sgd" if stochastic else "exact"),
+        normalize=options.normalize or ("features" if paper or options.range else "spread"),
+        temperature=options.temperature
+        or (lists.gain_spread if isinstance(lists.metric, Gain) else 1.0),
+        range=options.range or 1.0,
+        batches=options.batches or 100_000,
+        batch_size=options.batch_size or 10,
+        l2=sparse_l2 if options.l2 is None else options.l2,
+    )
+
+
+def _descend(
+    lists: Lists, options: Tuning, weights: Doubles, free: Flags, reach: float, progress: Progress
+) -> Doubles:
+    assert options.temperature and options.batches and options.batch_size and options.l2 is not None
+    shard = lists.merged()
+    state = lists.shards.implementation(Descent)(
+        shard, weights, np.flatnonzero(~free), 1 / options.temperature, reach
+    )
+    rate = options.rate or _safe_rate(lists, weights, free, reach)
+    values = shard.dense.size + (len(shard.sparse.values) if shard.sparse else 0)
+    most = _VALUES_PER_STRETCH * len(lists) // (values * options.batch_size)
+    seen = 0
+    for batches, rates in schedule(
+        len(lists), options.batches, options.batch_size, rate, options.seed, most
+    ):
+        state.run(batches, rates, options.l2)
+        seen += batches.size
+        progress("SGD", len(batches), options.batches)
+        if options.watch:
+            options.watch(seen, lists.to_raw(state.weights()))
+    return state.weights()
+
+
+def _safe_rate(lists: Lists, weights: Doubles, free: Flags, reach: float) -> float:
+    """One over the loss' curvature, summed over all directions, where the scores are flat."""
+    curvature = float((np.square(lists.spread * lists.scale) * free[: lists.width]).sum())
+    curvature += sum(lists.map(_sparse_squares)) / lists.counts["rows"]
+    if reach:
+        # The map stretches scores of spread s, which span about 4 s, by 2 * reach / (4 s).
+        covariance = moments(lists, np.zeros(lists.size), covariance=True).covariance
+        dense = weights[: lists.width]
+        variance = dot(dense, covariance @ dense) or dot(weights, weights) * curvature or 1
+        curvature *= max(reach, 1) * reach / (4 * variance)
+    return 1 / (curvature or 1)
+
+
+def _sparse_squares(shard: Shard) -> float:
+    return (
+        float(np.round(np.square(shard.sparse.values, dtype=np.float64) * 2**16).sum()) / 2**16
+        if shard.sparse
+        else 0.0
+    )

@@ -17,7 +17,7 @@ from .errors import InputError
 from .executors.base import Shards
 from .executors.threads import MemoryShards
 from .features.extend import Extender
-from .formats.batch import Batch
+from .formats.batch import Batch, total_sign
 from .formats.nbest import Input, open_nbest
 from .formats.schema import TOTAL, Group, width_of
 from .formats.source import Source
@@ -111,7 +111,10 @@ def prepare(
     metric = kind(
         Tokenizer(scoring.tokenize or kind.usual_tokenizer or tokenize, scoring.lowercase)
     )
-    return Prepared(sources, metric, Reading(tokenize, scoring.lowercase, subwords or ()), spare)
+    reading = Reading(tokenize, scoring.lowercase, subwords or ())
+    if first.sources is not None:
+        reading = reading._replace(tokenize_source=suitable_tokenizer(first.sources.texts))
+    return Prepared(sources, metric, reading, spare)
 
 
 def measure(batch: Batch, metric: Metric) -> tuple[Floats, Ints]:
@@ -220,7 +223,7 @@ def assemble(
         metric=metric,
         reading=reading,
         counts=counts,
-        total_sign=-1 if counts["rises"] > 2 * counts["falls"] else 1,
+        total_sign=total_sign(counts),
         spread=spreads[:-1],
         gain_spread=float(spreads[-1]),
         extent=extent,

@@ -14,6 +14,7 @@ from ._kernels.names import Names
 from .arrays import Bytes, Doubles, Ints
 from .errors import InputError
 from .features.extend import Extender
+from .features.length import PER_TOKEN
 from .formats.batch import Batch
 from .formats.nbest import Input, open_nbest
 from .formats.schema import TOTAL, Group
@@ -61,7 +62,14 @@ class Scorer:
 
 def open_for(model: Model, files: Input, closing: ExitStack, threads: int) -> Source:
     """The lists, read as the model's own were."""
-    source = open_nbest(files, closing, threads, model.required_groups)
+    # Only dense scores get a per-token version, so those that had one must be dense again.
+    dense = {
+        name.removeprefix(PER_TOKEN): np.size(value)
+        for name, value in model.weights.items()
+        if name.startswith(PER_TOKEN) and name != PER_TOKEN + TOTAL
+    }
+    optional = [Group(*item) for item in dense.items() if item[0] not in model.required]
+    source = open_nbest(files, closing, threads, model.required_groups + optional)
     return replace(source, cleaning=source.cleaning + model.reading.subwords)
 
 

@@ -12,6 +12,18 @@ if TYPE_CHECKING:
 
 FEATURES = {
     "length": "length.Length",
+    "length-ratio": "length.LengthRatio",
+    "per-token": "length.PerToken",
+    "consensus": "consensus.Consensus",
+    "consensus-bleu": "consensus.ConsensusBleu",
+    "consensus-chrf": "consensus.ConsensusChrf",
+    "posterior-bleu": "consensus.PosteriorBleu",
+    "posterior-chrf": "consensus.PosteriorChrf",
+    "pairwise-bleu": "consensus.PairwiseBleu",
+    "pairwise-chrf": "consensus.PairwiseChrf",
+    "words": "terms.Words",
+    "bigrams": "terms.Bigrams",
+    "lexicon": "terms.Lexicon",
 }
 
 

@@ -6,24 +6,27 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 from ..arrays import Doubles
+from ..errors import InputError
 from ..formats.batch import Batch
 from ..formats.schema import Group
-from ..texts import Tokenizer
+from ..texts import Groups, Tokenizer
 
 
 class Context(NamedTuple):
     """What a feature may know about the lists."""
 
     groups: tuple[Group, ...]  # the first dense columns of a batch: those from files
-    has_total: bool  # whether the last column holds the decoder's total
-    has_sources: bool
     tokenizer: Tokenizer
+    source_tokenizer: Tokenizer
+    total_sign: int = 1  # -1 if the decoder's total is a cost
 
 
 class Feature(ABC):
     """Computed from one list alone, in the same way for training and for rescoring."""
 
     groups: tuple[Group, ...] = ()  # the dense columns that it fills
+    uses_total = False
+    uses_sources = False
 
     def __init__(self, context: Context) -> None:
         self.context = context
@@ -31,3 +34,12 @@ class Feature(ABC):
     @abstractmethod
     def add(self, batch: Batch, columns: Doubles) -> None:
         """Fills its `columns` of `batch.dense`, or extends `batch.sparse` and `batch.names`."""
+
+    def source_words(self, batch: Batch) -> Groups:
+        assert batch.sources is not None
+        return self.context.source_tokenizer.groups(batch.sources)
+
+    def totals(self, batch: Batch) -> Doubles:
+        if batch.tally["no_total"]:
+            raise InputError(f"{self.groups[0].name} uses the total, which some lines lack")
+        return batch.dense[:, -1]

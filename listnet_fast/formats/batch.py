@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,11 @@ class Sparse(NamedTuple):
         return Sparse(
             offsets_of(stops - starts), self.indices[entries], self.values[entries], self.width
         )
+
+
+def total_sign(tally: Mapping[str, int]) -> int:
+    """-1 if the order of the lists shows the decoder's total to be a cost, else 1."""
+    return -1 if tally["rises"] > 2 * tally["falls"] else 1
 
 
 class Batch:

@@ -28,6 +28,7 @@ class Reading(NamedTuple):
     lowercase: bool = False
     subwords: tuple[str, ...] = ()  # the markers to undo
     features: tuple[str, ...] = ()  # the built-in ones
+    tokenize_source: str = "13a"
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,89 @@
+# distutils: sources = src_c/terms.c
+"""Sparse word features."""
+
+from libc.stdlib cimport free
+from libc.string cimport memcpy, memset
+
+from .checked cimport *
+from .names cimport LF_MAX_NAMES, LF_NAMES_FULL, Names, copy_of, lf_buffer, lf_names
+
+import numpy as np
+
+from ..errors import InputError
+
+
+cdef extern from "terms.h" nogil:
+    enum: LF_MAX_LEXICON_PAIRS, LF_MAX_LEXICON_ENTRIES, LF_LEXICON_TOO_LARGE
+
+    ctypedef enum lf_term_kind:
+        LF_UNIGRAMS, LF_BIGRAMS, LF_LEXICON
+
+    ctypedef struct lf_term_rows:
+        int64_t *indptr
+        lf_buffer indices, values
+
+    int lf_count_terms(lf_groups texts, lf_groups sources, lf_term_kind kind, int varying, lf_names *names, lf_term_rows *rows)
+
+KINDS = {"words": LF_UNIGRAMS, "bigrams": LF_BIGRAMS, "lexicon": LF_LEXICON}
+
+
+def count(words, str name, Names names not None, bint varying=True, sources=None):
+    cdef lf_term_kind kind = KINDS[name]
+    cdef lf_groups texts = as_groups(words, len(words))
+    cdef lf_groups partners = as_groups(sources, len(words)) if kind == LF_LEXICON else texts
+    indptr = np.empty(texts.texts.count + 1, np.int64)
+    cdef lf_term_rows rows
+    memset(&rows, 0, sizeof(rows))
+    rows.indptr = as_ints(indptr, texts.texts.count + 1)
+    cdef int status
+    try:
+        with nogil:
+            status = lf_count_terms(texts, partners, kind, varying, &names.table, &rows)
+        if status == LF_NAMES_FULL:
+            raise InputError(f"--add {name} gives more than {LF_MAX_NAMES:,} features, which is the limit")
+        if status == LF_LEXICON_TOO_LARGE:
+            raise InputError(
+                f"--add lexicon: a list is past the limit of {LF_MAX_LEXICON_PAIRS:,} pairs of a source and a "
+                f"target word, or of {LF_MAX_LEXICON_ENTRIES:,} over all its hypotheses"
+            )
+        if status:
+            raise MemoryError
+        entries = rows.indptr[texts.texts.count]
+        return indptr, copy_of(rows.indices.data, entries, np.int32), copy_of(rows.values.data, entries, np.float32)
+    finally:
+        free(rows.indices.data)
+        free(rows.values.data)
+
+
+ctypedef struct Rows:
+    int64_t *indptr
+    int32_t *indices
+    float *values
+
+
+cdef Rows as_rows(block) except *:
+    indptr, indices, values = block[:3]
+    cdef int64_t entries = len(indices)
+    return Rows(as_offsets(indptr, len(indptr) - 1, entries), as_codes(indices, entries), as_floats(values, entries))
+
+
+cdef inline int64_t copy_row(Rows source, int64_t row, Rows target, int64_t place) noexcept nogil:
+    cdef int64_t first = source.indptr[row], size = source.indptr[row + 1] - first
+    memcpy(target.indices + place, source.indices + first, size * sizeof(int32_t))
+    memcpy(target.values + place, source.values + first, size * sizeof(float))
+    return place + size
+
+
+def extended(block, further, rows):
+    cdef int64_t count = len(block[0]) - 1, j
+    cdef Rows left = as_rows(block), right = as_rows(further)
+    cdef const int64_t *row = as_indices(rows, count, len(further[0]) - 1)
+    cdef int64_t entries = left.indptr[count] - left.indptr[0]
+    for j in range(count):
+        entries += right.indptr[row[j] + 1] - right.indptr[row[j]]
+    joined = np.zeros(count + 1, np.int64), np.empty(entries, np.int32), np.empty(entries, np.float32)
+    cdef Rows out = as_rows(joined)
+    with nogil:
+        for j in range(count):
+            out.indptr[j + 1] = copy_row(right, row[j], out, copy_row(left, j, out, out.indptr[j]))
+    return joined

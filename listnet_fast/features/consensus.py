@@ -1,0 +1,115 @@
+"""Minimum Bayes risk: how well a hypothesis agrees with the others in its list.
+
+The pairwise form (Kumar and Byrne, 2004) takes quadratic time. The aggregate form scores against
+the list's mean n-gram counts in linear time (DeNero et al., 2009; Vamvas and Sennrich, 2024).
+"""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+import numpy as np
+
+from .._kernels import formula, overlap, screen
+from ..arrays import Doubles, Ints
+from ..errors import InputError
+from ..formats.batch import Batch
+from ..formats.schema import Group
+from ..texts import Groups
+from .base import Feature
+
+MAX_PAIRWISE = 10_000  # distinct texts in one list
+
+_FORMULAS = {"bleu": formula.BLEU_PLUS_ONE, "chrf": formula.CHRF}
+
+
+def posterior(totals: Doubles, bounds: Ints) -> Doubles:
+    """Each list's softmax, not yet normalised, at the temperature of its totals' deviation.
+
+    Decoders scale their totals as they like. An infinite total or a filler gets nothing.
+    """
+    usable = np.ones(len(totals), np.bool_)
+    screen.screen(np.ascontiguousarray(totals[:, None]), bounds, usable)
+    usable &= np.isfinite(totals)
+    starts = bounds[:-1]
+
+    def by_list(combine: np.ufunc, values: Doubles) -> Doubles:
+        return np.repeat(combine.reduceat(values, starts), np.diff(bounds))
+
+    top = by_list(np.maximum, np.where(usable, totals, -np.inf))
+    below = np.subtract(totals, top, out=np.zeros(len(totals)), where=usable)
+    count = np.maximum(by_list(np.add, usable.astype(np.float64)), 1)
+    centred = usable * (below - by_list(np.add, below) / count)
+    deviation = np.sqrt(by_list(np.add, centred**2) / count)
+    weights: Doubles = np.where(usable, np.exp(below / np.where(deviation > 0, deviation, 1)), 0)
+    return weights
+
+
+class Aggregate(Feature):
+    """Every distinct hypothesis has one vote, or with `uses_total` its share of the posterior."""
+
+    utility: ClassVar[str] = "bleu"
+
+    def add(self, batch: Batch, columns: Doubles) -> None:
+        tokenizer = self.context.tokenizer
+        words = batch.words(
+            tokenizer._replace(name="none") if self.utility == "chrf" else tokenizer
+        )
+        votes = None
+        if self.uses_total:
+            votes = posterior(self.context.total_sign * self.totals(batch), batch.bounds)
+        weights = np.bincount(batch.text_of, votes, len(words.texts)).astype(np.float64)
+        columns[:] = self.values(words, weights[None]).T[batch.text_of]
+
+    def values(self, words: Groups, weights: Doubles) -> Doubles:
+        """One row per column of the feature, with one value per text."""
+        (stats,) = overlap.aggregate_statistics(words, self.utility, weights)
+        return formula.values(_FORMULAS[self.utility], stats)[None]
+
+
+class Pairwise(Aggregate):
+    def values(self, words: Groups, weights: Doubles) -> Doubles:
+        if (size := np.diff(words.bounds).max(initial=0)) > MAX_PAIRWISE:
+            raise InputError(
+                f"a list has {size:,} distinct texts, and the limit for pairwise consensus is "
+                f"{MAX_PAIRWISE:,}; consensus-{self.utility} has none"
+            )
+        return overlap.pairwise_values(words, self.utility, weights)
+
+
+class Consensus(Aggregate):
+    """The matches of orders 1 to 4, clipped at the list's mean counts, and the BLEU+1 of them."""
+
+    groups = (Group("@consensus", 5),)
+
+    def values(self, words: Groups, weights: Doubles) -> Doubles:
+        (stats,) = overlap.aggregate_statistics(words, "bleu", weights)
+        return np.vstack([stats[2:6], formula.values(formula.BLEU_PLUS_ONE, stats)])
+
+
+class ConsensusBleu(Aggregate):
+    groups = (Group("@consensus-bleu"),)
+
+
+class ConsensusChrf(Aggregate):
+    groups = (Group("@consensus-chrf"),)
+    utility = "chrf"
+
+
+class PosteriorBleu(ConsensusBleu):
+    groups = (Group("@posterior-bleu"),)
+    uses_total = True
+
+
+class PosteriorChrf(ConsensusChrf):
+    groups = (Group("@posterior-chrf"),)
+    uses_total = True
+
+
+class PairwiseBleu(Pairwise):
+    groups = (Group("@pairwise-bleu"),)
+
+
+class PairwiseChrf(Pairwise):
+    groups = (Group("@pairwise-chrf"),)
+    utility = "chrf"

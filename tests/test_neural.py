@@ -1,0 +1,71 @@
+"""Model scores against the models' own losses. Set LISTNET_MODELS=1 to download and run them."""
+
+import os
+
+import numpy as np
+import pytest
+
+from listnet_fast.errors import InputError
+
+if not os.environ.get("LISTNET_MODELS"):
+    pytest.skip("LISTNET_MODELS is not set", allow_module_level=True)
+
+import torch
+import transformers
+
+from listnet_fast.features.neural import LanguageModel
+
+CAUSAL, TRANSLATOR = "distilbert/distilgpt2", "google-t5/t5-small"
+TEXTS = ["Das Haus ist klein.", "", "Ein Haus", "Das kleine Haus am Meer ist alt.", "Ein Haus"]
+CONTEXTS = ["The house is small.", "Yes", "A house", "", "A house"]
+
+
+def own_score(model, labels, counted, **inputs):
+    tensors = {name: torch.tensor([ids]) for name, ids in {**inputs, "labels": labels}.items()}
+    with torch.no_grad():
+        return -float(model(**tensors).loss) * counted
+
+
+def assert_scores(name, contexts, expected):
+    model, done = LanguageModel(name), []
+    for model.batch_tokens in (1, 1024):
+        found = model.log_probabilities(contexts, TEXTS, done.append)
+        np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-4)
+    assert (len(done), done[-1], sum(done)) == (5, 5, 10)
+
+
+def test_a_causal_model_gives_its_own_loss():
+    model = transformers.AutoModelForCausalLM.from_pretrained(CAUSAL)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(CAUSAL)
+    expected = []
+    for context, text in zip(CONTEXTS, TEXTS, strict=True):
+        given = [tokenizer.bos_token_id, *tokenizer.encode(context)]
+        scored = [*tokenizer.encode(f" {text}" if context else text), tokenizer.eos_token_id]
+        labels = [-100] * len(given) + scored
+        expected.append(own_score(model, labels, len(scored), input_ids=given + scored))
+    assert_scores(CAUSAL, [context and f"{context} " for context in CONTEXTS], expected)
+
+
+def test_a_sequence_to_sequence_model_gives_its_own_loss():
+    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(TRANSLATOR)
+    encode = transformers.AutoTokenizer.from_pretrained(TRANSLATOR).encode
+    expected = [
+        own_score(model, encode(text), len(encode(text)), input_ids=encode(context))
+        for context, text in zip(CONTEXTS, TEXTS, strict=True)
+    ]
+    assert_scores(TRANSLATOR, CONTEXTS, expected)
+
+
+def test_a_text_beyond_the_models_positions_is_refused():
+    with pytest.raises(InputError, match="takes 1024 tokens"):
+        LanguageModel(CAUSAL).log_probabilities([""], ["a " * 1100])
+
+
+def test_a_masked_model_is_refused():
+    with pytest.raises(InputError, match="sees the tokens that it is to predict"):
+        LanguageModel("sentence-transformers/all-MiniLM-L6-v2")
+
+
+def test_a_folder_without_a_model_is_refused(tmp_path):
+    with pytest.raises(InputError, match="cannot load the model"):
+        LanguageModel(str(tmp_path))

@@ -1,5 +1,6 @@
 """Builds one extension module from each .pyx file; a file names its own C sources at its top."""
 
+import compileall
 import os
 import platform
 from pathlib import Path
@@ -21,6 +22,7 @@ class BuildInCheckoutToo(build_ext):
         super().run()
         if not self.inplace:
             self.copy_extensions_to_source()
+        compileall.compile_dir("listnet_fast", quiet=1)  # as pip does for what it installs
 
 
 extensions = [

@@ -1,122 +1,182 @@
-/* A list's reference n-grams are numbered once, from 1; number 0 stands for every other n-gram and
-   never matches. An n-gram is found from the number of its first n - 1 words and of its last word.
-   The words counted so far form a stack, so the next hypothesis pops back to the prefix that it
-   shares with this one and pushes only the rest. */
+/* A list's references are prepared once. The words counted so far form a stack, so the next
+   hypothesis pops back to the prefix that it shares with this one and pushes only the rest.
+
+   Matches are clipped in one of two ways. One reference of at most 64 words, the usual case, is a
+   set of positions in a machine word, and each match takes a position. Otherwise the references'
+   n-grams are numbered and each has a counter. */
 #include "bleu.h"
 
-enum { ORDER = 4 };
+enum { ORDER = 4, KEY = 16 };
 
-typedef struct { const uint8_t *start; uint64_t head; int32_t length, gram; } word_slot;
+typedef uint64_t two_sets __attribute__((vector_size(16), aligned(8)));
+
+/* A reference word. Entry 0 stands for every other word. */
+typedef struct {
+    uint8_t key[KEY];   /* its first bytes and its space, padded with zeros */
+    uint64_t positions; /* in a short reference */
+    const uint8_t *start;
+} word_entry;
+
 typedef struct { uint64_t key; int32_t gram; } pair_slot;
 
-/* One word of the text: the n-grams that end with it, the matches up to it, and where it ends. */
-typedef struct { int32_t gram[ORDER], matches[ORDER], end; } step;
+/* The state after one word of a text. The sets hold orders 1 and 3, then orders 2 and 4. */
+typedef union {
+    struct { two_sets ending[2], untaken[2]; };       /* where its n-grams end in the reference */
+    struct { int32_t gram[ORDER], matches[ORDER]; }; /* their numbers, from 1 in each order */
+} step;
 
 typedef struct {
-    word_slot *words;
+    int32_t *word_slots;
+    word_entry *words;
     pair_slot *pairs;
     int word_shift, pair_shift; /* 64 minus the bits of each table's size */
-    int32_t grams;
-    int32_t *spare; /* per n-gram: its clipping limit minus its count on the stack */
-    step *steps;    /* steps[0] is the empty text */
+    int32_t grams[ORDER];
+    int32_t (*spare)[ORDER]; /* per n-gram: its clipping limit minus its count on the stack */
+    step *steps;             /* steps[0] is the empty text */
+    int32_t *ends;           /* of each step's word, in bytes */
     int64_t depth;
 } counter;
 
+typedef struct { lf_buffer word_slots, words, pairs, spare, limits, steps, ends, lengths; } scratch;
+
 static const uint64_t SPREAD = UINT64_C(0x9E3779B97F4A7C15);
 
-/* The number of a word. With `learn`, a new word gets the next one. */
-LF_INLINE int32_t word_number(counter *c, const uint8_t *p, int32_t length, int learn) {
-    uint64_t head = lf_load_upto8(p, length < 8 ? length : 8), mask = ~UINT64_C(0) >> c->word_shift;
-    uint64_t tail = lf_load8(p + (length > 8 ? length - 8 : 0)) & -(uint64_t)(length > 8);
-    for (uint64_t i = (head + tail * 31) * SPREAD >> c->word_shift;; i = (i + 1) & mask) {
-        word_slot *slot = c->words + i;
-        int same = (slot->head == head) & (slot->length == length);
-        if (LF_UNLIKELY(same & (length > 8))) same = !memcmp(slot->start + 8, p + 8, (size_t)length - 8);
+/* The number of a word, whose `length` includes its space. With `learn`, a new one gets the next. */
+LF_INLINE int32_t word_number(counter *c, const uint8_t *p, int64_t length, int learn) {
+    static const uint8_t keep[2 * KEY] = {255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255};
+    int cut = LF_UNLIKELY(length > KEY);
+    lf_bytes16 key = lf_load16(p) & lf_load16(cut ? keep : keep + KEY - length);
+    uint64_t hash = cut ? lf_hash(p, length, 0) : (((two_sets)key)[0] + 3 * ((two_sets)key)[1]) * SPREAD;
+    for (uint64_t i = hash >> c->word_shift;; i = (i + 1) & ~UINT64_C(0) >> c->word_shift) {
+        int32_t number = c->word_slots[i];
+        uint32_t differs = lf_mask16(lf_load16(c->words[number].key) == key) ^ 0xFFFF;
+        if (cut && !differs && number) differs = lf_shared_prefix(c->words[number].start, p, length) < length;
         /* An empty slot holds 0, so hit and miss share one predictable branch. */
-        if (LF_LIKELY(!(slot->gram & (same - 1)))) {
-            if (learn && !slot->gram) *slot = (word_slot){p, head, length, ++c->grams};
-            return slot->gram;
+        if (LF_UNLIKELY(number & (int32_t)-differs >> 31)) continue;
+        if (learn && !number) {
+            c->word_slots[i] = number = ++c->grams[0];
+            c->words[number] = (word_entry){.start = p};
+            memcpy(c->words[number].key, &key, KEY);
         }
+        return number;
     }
 }
 
-/* The number of the n-gram that extends `prefix` by `word`. */
-LF_INLINE int32_t gram_number(counter *c, int32_t prefix, int32_t word, int learn) {
-    uint64_t key = (uint64_t)prefix << 32 | (uint32_t)word, mask = ~UINT64_C(0) >> c->pair_shift;
-    for (uint64_t i = key * SPREAD >> c->pair_shift;; i = (i + 1) & mask) {
+/* The number of the n-gram that extends `prefix`, of n words, by `word`. */
+LF_INLINE int32_t gram_number(counter *c, int n, int32_t prefix, int32_t word, int learn) {
+    uint64_t key = (uint64_t)prefix << 34 | (uint64_t)word << 2 | (uint64_t)n;
+    for (uint64_t i = key * SPREAD >> c->pair_shift;; i = (i + 1) & ~UINT64_C(0) >> c->pair_shift) {
         pair_slot *slot = c->pairs + i;
-        if (LF_LIKELY(!(slot->gram & -(int32_t)(slot->key != key)))) {
-            if (learn && prefix && !slot->gram) *slot = (pair_slot){key, ++c->grams};
-            return slot->gram;
-        }
+        if (LF_UNLIKELY(slot->gram & -(int32_t)(slot->key != key))) continue;
+        if (learn && prefix && !slot->gram) *slot = (pair_slot){key, ++c->grams[n]};
+        return slot->gram;
+    }
+}
+
+LF_INLINE void count_grams(counter *c, step *state, int32_t word, int learn) {
+    for (int n = ORDER - 1; n >= 0; n--) {
+        int32_t gram = state->gram[n] = n ? gram_number(c, n, state->gram[n - 1], word, learn) : word;
+        state->matches[n] += c->spare[gram][n]-- > 0;
+    }
+}
+
+LF_INLINE void take_positions(step *state, uint64_t positions) {
+    two_sets odd = state->ending[0] << 1, even = state->ending[1] << 1;
+    state->ending[0] = (two_sets){~UINT64_C(0), even[0]} & positions;
+    state->ending[1] = odd & positions;
+    for (int k = 0; k < 2; k++) {
+        two_sets open = state->ending[k] & state->untaken[k];
+        state->untaken[k] ^= open & -open;
     }
 }
 
 /* Pushes the words of `text` that are not on the stack yet. */
-LF_INLINE void push_rest(counter *c, const uint8_t *text, int64_t size, int learn) {
-    step *top = c->steps + c->depth;
-    int32_t *spare = c->spare, start = top->end;
+LF_INLINE void push_rest(counter *shared, const uint8_t *text, int64_t size, int by_position, int learn) {
+    counter c = *shared; /* a copy of its own can stay in registers */
+    step state = c.steps[c.depth];
+    int64_t start = c.ends[c.depth];
     for (int64_t block = start; block < size; block += 64) {
         for (uint64_t ends = lf_find64(text + block, ' ') & lf_low_bits(size - block); ends; ends &= ends - 1) {
-            int32_t end = (int32_t)block + __builtin_ctzll(ends);
-            int32_t word = word_number(c, text + start, end - start, learn);
-            for (int n = 0; n < ORDER; n++) {
-                int32_t gram = n ? gram_number(c, top->gram[n - 1], word, learn) : word;
-                top[1].gram[n] = gram;
-                top[1].matches[n] = top->matches[n] + (spare[gram] > 0);
-                spare[gram]--;
-            }
-            (++top)->end = start = end + 1;
+            int64_t end = block + 1 + (uint32_t)__builtin_ctzll(ends);
+            int32_t word = word_number(&c, text + start, end - start, learn);
+            if (by_position && learn) c.words[word].positions |= UINT64_C(1) << c.depth;
+            if (by_position) take_positions(&state, c.words[word].positions);
+            else count_grams(&c, &state, word, learn);
+            c.steps[++c.depth] = state;
+            c.ends[c.depth] = (int32_t)(start = end);
         }
     }
-    c->depth = top - c->steps;
+    if (learn) *shared = c;
+    shared->depth = c.depth;
 }
 
 /* Pops the words that reach past the first `kept` bytes. */
-LF_INLINE void pop_to(counter *c, int64_t kept) {
-    step *top = c->steps + c->depth;
-    for (; top->end > kept; top--)
-        for (int n = 0; n < ORDER; n++) c->spare[top->gram[n]]++;
-    c->depth = top - c->steps;
+LF_INLINE void pop_to(counter *c, int64_t kept, int by_position) {
+    int64_t depth = c->depth;
+    for (; c->ends[depth] > kept; depth--)
+        for (int n = 0; n < ORDER && !by_position; n++) c->spare[c->steps[depth].gram[n]][n]++;
+    c->depth = depth;
 }
 
-typedef struct { lf_buffer words, pairs, spare, limits, steps, lengths; } scratch;
+LF_INLINE int64_t matches(const counter *c, int n, int by_position) {
+    const step *top = c->steps + c->depth;
+    if (!by_position) return top->matches[n];
+    uint64_t taken = ~top->untaken[n % 2][n / 2];
+    taken -= taken >> 1 & UINT64_C(0x5555555555555555);
+    taken = (taken & UINT64_C(0x3333333333333333)) + (taken >> 2 & UINT64_C(0x3333333333333333));
+    return (int64_t)(((taken + (taken >> 4)) & UINT64_C(0x0F0F0F0F0F0F0F0F)) * UINT64_C(0x0101010101010101) >> 56);
+}
 
 static int make_room(counter *c, scratch *s, int64_t bytes) {
-    if (!(c->steps = lf_reserve(&s->steps, (size_t)(bytes + 1) * sizeof(step)))) return -1;
-    c->steps[0] = (step){{0}, {0}, 0};
-    return 0;
+    c->steps = lf_reserve(&s->steps, (size_t)(bytes + 1) * sizeof *c->steps);
+    c->ends = lf_reserve(&s->ends, (size_t)(bytes + 1) * sizeof *c->ends);
+    return c->steps && c->ends ? 0 : -1;
 }
 
-/* Numbers the n-grams of references first .. last - 1 and sets their limits and lengths. */
-static int prepare(counter *c, scratch *s, lf_texts refs, int64_t first, int64_t last) {
-    int64_t bytes = refs.offsets[last] - refs.offsets[first], words = 0;
-    for (int64_t i = refs.offsets[first]; i < refs.offsets[last]; i++) words += refs.data[i] == ' ';
-    /* Sparse tables make collisions, and so mispredicted branches, rare. */
-    int64_t word_slots = lf_table_size(8 * words), pair_slots = lf_table_size(32 * words);
-    size_t gram_bytes = (size_t)(ORDER * words + 1) * sizeof(int32_t);
-    int32_t *limits = lf_zeroed(&s->limits, gram_bytes);
-    int64_t *lengths = lf_reserve(&s->lengths, (size_t)(last - first) * sizeof(int64_t));
-    *c = (counter){
-        .words = lf_zeroed(&s->words, (size_t)word_slots * sizeof(word_slot)),
-        .pairs = lf_zeroed(&s->pairs, (size_t)pair_slots * sizeof(pair_slot)),
-        .word_shift = 64 - __builtin_ctzll((uint64_t)word_slots),
-        .pair_shift = 64 - __builtin_ctzll((uint64_t)pair_slots),
-        .spare = lf_zeroed(&s->spare, gram_bytes),
-    };
-    if (!limits || !lengths || !c->words || !c->pairs || !c->spare || make_room(c, s, bytes)) return -1;
+/* Numbers the n-grams of references first .. last - 1, and sets their limits and lengths. */
+static int prepare_counters(counter *c, scratch *s, lf_texts refs, int64_t first, int64_t last, int64_t words) {
+    int64_t slots = lf_table_size(32 * words), *lengths = s->lengths.data;
+    size_t bytes = (size_t)(words + 1) * sizeof *c->spare;
+    int32_t(*limits)[ORDER] = lf_zeroed(&s->limits, bytes);
+    c->pairs = lf_zeroed(&s->pairs, (size_t)slots * sizeof *c->pairs);
+    c->pair_shift = 64 - __builtin_ctzll((uint64_t)slots);
+    c->spare = lf_zeroed(&s->spare, bytes);
+    if (!limits || !c->pairs || !c->spare) return -1;
     for (int64_t r = first; r < last; r++) {
-        push_rest(c, refs.data + refs.offsets[r], refs.offsets[r + 1] - refs.offsets[r], 1);
+        push_rest(c, refs.data + refs.offsets[r], refs.offsets[r + 1] - refs.offsets[r], 0, 1);
         lengths[r - first] = c->depth;
         for (int64_t i = 1; i <= c->depth; i++)
             for (int n = 0; n < ORDER; n++) {
                 int32_t gram = c->steps[i].gram[n];
-                if (gram && -c->spare[gram] > limits[gram]) limits[gram] = -c->spare[gram];
+                if (gram && -c->spare[gram][n] > limits[gram][n]) limits[gram][n] = -c->spare[gram][n];
             }
-        pop_to(c, 0);
+        pop_to(c, 0, 0);
     }
-    memcpy(c->spare, limits, gram_bytes);
+    memcpy(c->spare, limits, bytes);
     return 0;
+}
+
+/* Returns whether the list is matched by position, or -1. */
+static int prepare(counter *c, scratch *s, lf_texts refs, int64_t first, int64_t last) {
+    int64_t bytes = refs.offsets[last] - refs.offsets[first], words = 0;
+    for (int64_t i = refs.offsets[first]; i < refs.offsets[last]; i++) words += refs.data[i] == ' ';
+    /* Sparse tables make collisions, and so mispredicted branches, rare. */
+    int64_t slots = lf_table_size(32 * words);
+    int64_t *lengths = lf_reserve(&s->lengths, (size_t)(last - first) * sizeof *lengths);
+    *c = (counter){
+        .word_slots = lf_zeroed(&s->word_slots, (size_t)slots * sizeof *c->word_slots),
+        .words = lf_reserve(&s->words, (size_t)(words + 1) * sizeof *c->words),
+        .word_shift = 64 - __builtin_ctzll((uint64_t)slots),
+    };
+    if (!lengths || !c->word_slots || !c->words || make_room(c, s, words)) return -1;
+    memset(c->words, 0, sizeof *c->words);
+    memset(c->steps, 0, sizeof *c->steps);
+    c->ends[0] = 0;
+    if (last - first != 1 || words > 64) return prepare_counters(c, s, refs, first, last, words);
+    c->steps[0].untaken[0] = c->steps[0].untaken[1] = ~(two_sets){0};
+    push_rest(c, refs.data + refs.offsets[first], bytes, 1, 1);
+    lengths[0] = words, c->depth = 0;
+    return 1;
 }
 
 static int64_t reference_length(const int64_t *lengths, int64_t count, int64_t own, lf_reference_length rule) {
@@ -135,19 +195,21 @@ static int count_lists(lf_groups hyps, lf_groups refs, lf_reference_length rule,
     counter c;
     for (int64_t list = 0; list < hyps.count; list++) {
         int64_t references = refs.bounds[list + 1] - refs.bounds[list];
-        if (prepare(&c, s, refs.texts, refs.bounds[list], refs.bounds[list + 1])) return -1;
+        int by_position = prepare(&c, s, refs.texts, refs.bounds[list], refs.bounds[list + 1]);
+        if (by_position < 0) return -1;
         const uint8_t *before = hyps.texts.data;
         for (int64_t j = hyps.bounds[list]; j < hyps.bounds[list + 1]; j++) {
             const uint8_t *text = hyps.texts.data + offsets[j];
-            int64_t size = offsets[j + 1] - offsets[j], counted = c.steps[c.depth].end;
-            pop_to(&c, reuse ? lf_shared_prefix(before, text, size < counted ? size : counted) : 0);
+            int64_t size = offsets[j + 1] - offsets[j], counted = c.ends[c.depth];
+            int64_t kept = reuse ? lf_shared_prefix(before, text, size < counted ? size : counted) : 0;
             if (make_room(&c, s, size)) return -1;
-            push_rest(&c, text, size, 0);
+            if (by_position) pop_to(&c, kept, 1), push_rest(&c, text, size, 1, 0);
+            else pop_to(&c, kept, 0), push_rest(&c, text, size, 0, 0);
             before = text;
             stats[j] = (float)c.depth;
             stats[stride + j] = (float)reference_length(s->lengths.data, references, c.depth, rule);
             for (int n = 0; n < ORDER; n++) {
-                stats[(2 + n) * stride + j] = (float)c.steps[c.depth].matches[n];
+                stats[(2 + n) * stride + j] = (float)matches(&c, n, by_position);
                 stats[(2 + ORDER + n) * stride + j] = (float)(c.depth > n ? c.depth - n : 0);
             }
         }
@@ -159,7 +221,7 @@ int lf_bleu_statistics(lf_groups hyps, lf_groups refs, lf_reference_length rule,
     scratch s;
     memset(&s, 0, sizeof s);
     int status = count_lists(hyps, refs, rule, reuse, stats, &s);
-    free(s.words.data), free(s.pairs.data), free(s.spare.data);
-    free(s.limits.data), free(s.steps.data), free(s.lengths.data);
+    free(s.word_slots.data), free(s.words.data), free(s.pairs.data), free(s.spare.data);
+    free(s.limits.data), free(s.steps.data), free(s.ends.data), free(s.lengths.data);
     return status;
 }

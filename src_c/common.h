@@ -92,16 +92,22 @@ LF_INLINE int64_t lf_shared_prefix(const uint8_t *a, const uint8_t *b, int64_t n
 
 LF_INLINE int lf_is_digit(uint8_t c) { return (uint8_t)(c - '0') < 10; }
 
+LF_INLINE uint64_t lf_fold_product(uint64_t a, uint64_t b) {
+    return (uint64_t)((__uint128_t)a * b >> 64) ^ a * b;
+}
+
 LF_INLINE uint64_t lf_mix(uint64_t a, uint64_t b) {
-    __uint128_t product = (__uint128_t)(a ^ UINT64_C(0x9E3779B97F4A7C15)) * (b ^ UINT64_C(0xD1B54A32D192ED03));
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
+    return lf_fold_product(a ^ UINT64_C(0x9E3779B97F4A7C15), b ^ UINT64_C(0xD1B54A32D192ED03));
 }
 
 LF_INLINE uint64_t lf_hash(const uint8_t *p, int64_t n, uint64_t seed) {
     uint64_t h = seed + (uint64_t)n * UINT64_C(0xA24BAED4963EE407);
     if (n <= 8) return lf_mix(lf_load_upto8(p, n), h);
     if (n <= 16) return lf_mix(lf_load8(p), lf_load8(p + n - 8) ^ h);
-    for (int64_t i = 0; i < n - 16; i += 16) h = lf_mix(lf_load8(p + i), lf_load8(p + i + 8) ^ h);
+    /* Blocks are keyed by their position and summed, so that their products overlap in time. */
+    uint64_t key = UINT64_C(0xE7037ED1A0B428DB);
+    for (int64_t i = 0; i < n - 16; i += 16, key += UINT64_C(0x8EBC6AF09C88C6E3))
+        h += lf_fold_product(lf_load8(p + i) ^ key, lf_load8(p + i + 8) + key);
     return lf_mix(lf_load8(p + n - 16), lf_load8(p + n - 8) ^ h);
 }
 

@@ -4,40 +4,55 @@
 #include "number.h"
 #include "unicode.h"
 
-/* The hash tables of one list. A row is entered under the hash of its field's bytes, which spares
-   parsing most repeats, and under that of its values, which finds the rest. */
-typedef struct { uint64_t hash; int64_t number_plus_one; } slot;
+/* The hash tables of one list. A row is entered under the hash of its bytes, which spares parsing
+   most repeats. Rows that share a text are also entered under the hash of their values, which finds
+   the other repeats. A slot holds the high bits of a hash, and one more than a row's place in its
+   list. */
+typedef uint64_t slot;
+enum { PLACE_BITS = 20, PLACE_MASK = (1 << PLACE_BITS) - 1 };
 
 typedef struct {
     lf_parser *parser;
     lf_piece *piece;
     slot *text_slots, *row_slots;
     uint64_t text_mask, row_mask;
-    int64_t lines, rows, texts;
-    double *totals, last_total;
+    int64_t lines, rows, texts, first_row;
+    struct { double total; uint64_t seed; int entered; } *notes; /* by row */
+    double last_total;
 } state;
 
 typedef struct { lf_span text, features, total; } fields;
 
 LF_INLINE slot *find_slot(slot *slots, uint64_t mask, uint64_t hash) {
     uint64_t i = hash & mask;
-    while (slots[i].number_plus_one && slots[i].hash != hash) i = (i + 1) & mask;
+    while (slots[i] && (slots[i] ^ hash) >> PLACE_BITS) i = (i + 1) & mask;
     return slots + i;
 }
+
+LF_INLINE slot slot_for(const state *s, uint64_t hash, int64_t row) {
+    return hash >> PLACE_BITS << PLACE_BITS | (uint64_t)(row - s->first_row + 1);
+}
+
+LF_INLINE int64_t row_in(const state *s, slot full) { return s->first_row + (int64_t)(full & PLACE_MASK) - 1; }
 
 LF_INLINE uint64_t hash_doubles(const double *x, int64_t n, uint64_t seed) {
     for (int64_t i = 0; i < n; i++) seed += lf_mix(lf_load8(x + i), (uint64_t)i);
     return seed;
 }
 
-static uint64_t hash_row(const state *s, const double *row, int64_t first_entry, uint64_t seed) {
+/* Enters a row under its values, unless an equal one is there. Returns the one that is. */
+static int64_t enter_values(state *s, int64_t row) {
     const lf_values *v = &s->parser->values;
-    for (int64_t k = first_entry; k < v->entries; k++) {
+    uint64_t hash = hash_doubles(s->piece->dense + row * s->parser->width, s->parser->given_column, s->notes[row].seed);
+    for (int64_t k = s->piece->indptr[row]; k < s->piece->indptr[row + 1]; k++) {
         uint32_t bits;
         memcpy(&bits, (const float *)v->values.data + k, sizeof bits);
-        if (bits) seed += lf_mix(bits, ~(uint64_t)((const int32_t *)v->indices.data)[k]);
+        if (bits) hash += lf_mix(bits, ~(uint64_t)((const int32_t *)v->indices.data)[k]);
     }
-    return hash_doubles(row, s->parser->given_column, seed);
+    slot *equal = find_slot(s->row_slots, s->row_mask, hash);
+    if (!*equal) *equal = slot_for(s, hash, row);
+    s->notes[row].entered = 1;
+    return row_in(s, *equal);
 }
 
 static lf_fault fail(state *s, lf_fault fault, lf_span token) {
@@ -53,67 +68,74 @@ static lf_fault check_text(state *s, lf_span text, int wide) {
     return bad ? fail(s, LF_NOT_UTF8, (lf_span){bad, text.end}) : LF_FINE;
 }
 
-static void tally_total(state *s, double total, int64_t row, int repeat) {
-    lf_tally *tally = &s->piece->tally;
-    tally->falls += total < s->last_total;
-    tally->rises += total > s->last_total;
-    s->last_total = total;
-    if (!repeat) s->totals[row] = total;
-    /* Totals are printed with few digits, and may be summed in another order. */
-    tally->disagreements += fabs(total - s->totals[row]) > 1e-4 * fabs(total) + 1e-6;
+/* Parses a line whose bytes are new into the next row, and sets *row to it or to an equal one.
+   `seed` is the hash of what tells rows apart besides their text and features. */
+static lf_fault add_row(state *s, const fields *f, uint64_t text_hash, uint64_t seed, int64_t *row) {
+    lf_parser *parser = s->parser;
+    lf_piece *piece = s->piece;
+    lf_fault fault;
+    int wide;
+    uint8_t *text = piece->text + piece->text_offsets[s->texts];
+    int64_t length = lf_clean(f->text, parser->cleaning, text, &wide);
+    if (length != f->text.end - f->text.start) text_hash = lf_hash(text, length, 0);
+    slot *text_slot = find_slot(s->text_slots, s->text_mask, text_hash);
+    if ((fault = check_text(s, (lf_span){text, text + length}, wide))) return fault;
+
+    double *values = piece->dense + s->rows * parser->width;
+    memset(values, 0, (size_t)parser->width * sizeof *values);
+    parser->values.entries = piece->indptr[s->rows];
+    if ((fault = lf_read_values(&parser->values, f->features, values, &piece->trouble))) return fault;
+    *row = s->rows;
+    piece->indptr[*row + 1] = parser->values.entries;
+    s->notes[*row].seed = lf_mix(text_hash, seed), s->notes[*row].entered = 0;
+    if (*text_slot) {
+        int64_t earlier = row_in(s, *text_slot);
+        if (!s->notes[earlier].entered) enter_values(s, earlier);
+        piece->text_of[s->rows] = piece->text_of[earlier];
+        *row = enter_values(s, s->rows);
+    } else {
+        *text_slot = slot_for(s, text_hash, *row);
+        piece->text_of[*row] = s->texts;
+        piece->text_offsets[++s->texts] = text + length - piece->text;
+    }
+    piece->tally.empty += !length && *row == s->rows;
+    return LF_FINE;
 }
 
 /* Adds a line. After a fault nothing of it remains, so the caller can try another division. */
 static lf_fault add_line(state *s, const fields *f) {
     lf_parser *parser = s->parser;
     lf_piece *piece = s->piece;
-    lf_fault fault;
     double total = 0;
     if (f->total.start < f->total.end && lf_number(f->total.start, &total) != f->total.end)
         return fail(s, LF_BAD_TOTAL, f->total);
 
-    int wide;
-    uint8_t *text = piece->text + piece->text_offsets[s->texts];
-    int64_t length = lf_clean(f->text, parser->cleaning, text, &wide);
-    uint64_t text_hash = lf_hash(text, length, 0), seed = text_hash;
-    slot *text_slot = find_slot(s->text_slots, s->text_mask, text_hash);
-    if (!text_slot->number_plus_one && (fault = check_text(s, (lf_span){text, text + length}, wide))) return fault;
-
     const double *given = piece->given ? piece->given + s->lines * parser->given_width : NULL;
     double target = piece->given_targets ? piece->given_targets[s->lines] : 0;
-    if (given) seed = lf_mix(seed, hash_doubles(given, parser->given_width, 0));
+    uint64_t seed = given ? hash_doubles(given, parser->given_width, 0) : 0;
     if (piece->given_targets) seed = lf_mix(seed, lf_load8(&target));
     if (parser->total_matters) seed = lf_mix(seed, lf_load8(&total));
-    uint64_t byte_hash = lf_hash(f->features.start, f->features.end - f->features.start, seed);
-    slot *same = find_slot(s->row_slots, s->row_mask, byte_hash);
-    int repeat = same->number_plus_one != 0;
-    if (!repeat) {
-        double *row = piece->dense + s->rows * parser->width;
-        memset(row, 0, (size_t)parser->width * sizeof *row);
-        fault = lf_read_values(&parser->values, f->features, row, &piece->trouble);
-        if (fault) return parser->values.entries = piece->indptr[s->rows], fault;
-        uint64_t value_hash = hash_row(s, row, piece->indptr[s->rows], ~seed);
-        slot *equal = find_slot(s->row_slots, s->row_mask, value_hash);
-        if ((repeat = equal->number_plus_one != 0)) {
-            parser->values.entries = piece->indptr[s->rows];
-        } else {
-            if (!text_slot->number_plus_one) {
-                *text_slot = (slot){text_hash, ++s->texts};
-                piece->text_offsets[s->texts] = text + length - piece->text;
-            }
-            if (given) memcpy(row + parser->given_column, given, (size_t)parser->given_width * sizeof *row);
-            if (parser->total_column >= 0) row[parser->total_column] = total;
-            piece->tally.empty += !length;
-            piece->targets[s->rows] = target;
-            piece->text_of[s->rows] = text_slot->number_plus_one - 1;
-            piece->indptr[++s->rows] = parser->values.entries;
-            *equal = (slot){value_hash, s->rows};
+    uint64_t text_hash = lf_hash(f->text.start, f->text.end - f->text.start, 0);
+    uint64_t hash = lf_mix(text_hash, lf_hash(f->features.start, f->features.end - f->features.start, seed));
+    slot same = *find_slot(s->row_slots, s->row_mask, hash);
+    int64_t row = row_in(s, same);
+    if (!same) {
+        lf_fault fault = add_row(s, f, text_hash, seed, &row);
+        if (fault) return fault;
+        *find_slot(s->row_slots, s->row_mask, hash) = slot_for(s, hash, row);
+        if (row == s->rows) {
+            double *values = piece->dense + s->rows++ * parser->width;
+            if (given) memcpy(values + parser->given_column, given, (size_t)parser->given_width * sizeof *values);
+            if (parser->total_column >= 0) values[parser->total_column] = total;
+            piece->targets[row] = target, s->notes[row].total = total;
         }
-        if (LF_UNLIKELY(same == equal)) same = find_slot(s->row_slots, s->row_mask, byte_hash);
-        *same = (slot){byte_hash, equal->number_plus_one};
     }
-    tally_total(s, total, same->number_plus_one - 1, repeat);
-    piece->row_of[s->lines++] = same->number_plus_one - 1;
+    piece->row_of[s->lines++] = row;
+    piece->tally.falls += total < s->last_total;
+    piece->tally.rises += total > s->last_total;
+    /* Totals are printed with few digits, and may be summed in another order. */
+    piece->tally.disagreements += fabs(total - s->notes[row].total) > 1e-4 * fabs(total) + 1e-6;
+    s->last_total = total;
     return LF_FINE;
 }
 
@@ -123,13 +145,15 @@ static int64_t find_fields(lf_buffer *bars, const uint8_t *p, const uint8_t *lim
     for (const uint8_t *free_from = p; p < limit; p += 64) {
         const uint8_t **ends = lf_reserve(bars, (size_t)(count + 64) * sizeof *ends);
         if (!ends) return -1;
-        uint64_t feeds = lf_find64(p, '\n'), marks = lf_find64(p, '|') & (feeds ^ (feeds - 1));
+        uint64_t marks = 0;
+        for (int i = 0; i < 64; i += 16)
+            marks |= (uint64_t)lf_mask16((lf_load16(p + i) == '|') | (lf_load16(p + i) == '\n')) << i;
         while (marks) {
             int at = __builtin_ctzll(marks), found = p + at >= free_from && lf_is_separator(p + at);
+            if (p[at] == '\n') return ends[count] = p + at, count + 1;
             if (found) ends[count++] = p + at, free_from = p + at + 3;
             marks &= ~((found ? UINT64_C(7) : UINT64_C(1)) << at);
         }
-        if (feeds) return ends[count] = p + __builtin_ctzll(feeds), count + 1;
     }
     return 0;
 }
@@ -181,10 +205,10 @@ static lf_fault parse_list(state *s, int64_t list) {
     int64_t last_line = s->lines + piece->list_lines[list], size = lf_table_size(2 * piece->list_lines[list]);
     s->text_slots = lf_zeroed(&parser->text_slots, (size_t)size * sizeof(slot));
     s->row_slots = lf_zeroed(&parser->row_slots, (size_t)(2 * size) * sizeof(slot));
-    s->totals = lf_reserve(&parser->totals, (size_t)last_line * sizeof(double));
-    if (!s->text_slots || !s->row_slots || !s->totals) return LF_NO_MEMORY;
+    s->notes = lf_reserve(&parser->notes, (size_t)last_line * sizeof *s->notes);
+    if (!s->text_slots || !s->row_slots || !s->notes || piece->list_lines[list] >= PLACE_MASK) return LF_NO_MEMORY;
     s->text_mask = (uint64_t)size - 1, s->row_mask = 2 * (uint64_t)size - 1;
-    s->last_total = NAN;
+    s->last_total = NAN, s->first_row = s->rows;
     const uint8_t *p = piece->data + piece->list_starts[list], *limit = piece->data + piece->list_starts[list + 1];
     while (p < limit) {
         piece->trouble_at = p - piece->data;
@@ -203,14 +227,14 @@ static lf_fault parse_list(state *s, int64_t list) {
 lf_fault lf_parse(lf_parser *parser, lf_piece *piece) {
     state s = {.parser = parser, .piece = piece};
     lf_fault fault = LF_FINE;
-    parser->values.entries = 0;
     piece->bounds[0] = piece->text_bounds[0] = piece->text_offsets[0] = piece->indptr[0] = 0;
     for (int64_t list = 0; list < piece->lists && !fault; list++) fault = parse_list(&s, list);
+    parser->values.entries = piece->indptr[s.rows];
     if (fault != piece->trouble.fault) piece->trouble = (lf_trouble){.fault = fault};
     return fault;
 }
 
 void lf_parser_free(lf_parser *parser) {
-    free(parser->bars.data), free(parser->text_slots.data), free(parser->row_slots.data), free(parser->totals.data);
+    free(parser->bars.data), free(parser->text_slots.data), free(parser->row_slots.data), free(parser->notes.data);
     free(parser->values.indices.data), free(parser->values.values.data), free(parser->values.places.data);
 }

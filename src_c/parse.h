@@ -31,7 +31,7 @@ typedef struct {
     int64_t total_column; /* or -1 */
     int64_t given_column, given_width; /* where the values that the caller gives per line go */
     lf_values values;
-    lf_buffer bars, text_slots, row_slots, totals;
+    lf_buffer bars, text_slots, row_slots, notes;
 } lf_parser;
 
 typedef struct {

@@ -84,12 +84,18 @@ LF_INLINE uint8_t *split(const uint8_t *start, const uint8_t *end, lf_tokenizer 
     int open = 0; /* whether a word is written but not yet closed by its space */
     while (p < end) {
         int64_t plain = !open && *p == ' ' ? 0 : __builtin_ctz(special_bytes(p, kind) | 0x10000);
+        if (plain == 16 && end - p > 16) { /* apart from the next case, so that p waits for no load */
+            memcpy(out, p, 16);
+            p += 16, out += 16;
+            open = p[-1] != ' ';
+            continue;
+        }
         if (plain) {
             if (plain > end - p) plain = end - p;
             memcpy(out, p, 16);
             p += plain, out += plain;
             open = p[-1] != ' ';
-            if (plain == 16 || p == end) continue;
+            if (p == end) break;
         }
         uint32_t c;
         int length = lf_next_char(p, end, &c), apart = kind == LF_CHAR;

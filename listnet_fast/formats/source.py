@@ -109,6 +109,9 @@ class Source:
         With `total` the last column holds the total. With `needs_total` every line must have one,
         and lines that differ in it are no repeats. `marked` asks for `Batch.marks`.
         """
+        # Once glibc has seen a block this large freed, it keeps smaller ones for the next batch
+        # and does not hand them back to the system, to be faulted in again page by page.
+        np.empty(8 * BATCH_BYTES, np.uint8)
         given_width = width_of(self.given_groups)
         parser = parsing.Parser(
             self.layout,

@@ -87,6 +87,16 @@ def prepare(
         sources.append(source)
         spare += unused
     first = sources[0]
+    metric, tokenize = metric_for(sources, sets[0], scoring)
+    reading = Reading(tokenize, scoring.lowercase, subwords or ())
+    if first.sources is not None:
+        reading = reading._replace(tokenize_source=suitable_tokenizer(first.sources.texts))
+    return Prepared(sources, metric, reading, spare)
+
+
+def metric_for(sources: Sequence[Source], files: Input, scoring: Scoring) -> tuple[Metric, str]:
+    """The metric, checked against what the input offers, and the tokeniser that suits the text."""
+    first = sources[0]
     kind = metric_class(scoring.metric or ("bleu" if first.targets is None else "gain"))
     for source in sources:
         if issubclass(kind, Gain) and source.targets is None:
@@ -97,24 +107,15 @@ def prepare(
             raise InputError(
                 f"{kind.label} needs references: give --ref, or --targets and no --metric"
             )
-        if (
-            not issubclass(kind, Gain)
-            and source.targets is not None
-            and sets[0].targets is not None
-        ):
+        if not issubclass(kind, Gain) and source.targets is not None and files.targets is not None:
             raise InputError(
                 f"--targets takes the place of --metric {kind.name}; they are a gain or a cost"
             )
     tokenize = scoring.tokenize or suitable_tokenizer(
         first.references.texts if first.references else first.first_texts(128)[1]
     )
-    metric = kind(
-        Tokenizer(scoring.tokenize or kind.usual_tokenizer or tokenize, scoring.lowercase)
-    )
-    reading = Reading(tokenize, scoring.lowercase, subwords or ())
-    if first.sources is not None:
-        reading = reading._replace(tokenize_source=suitable_tokenizer(first.sources.texts))
-    return Prepared(sources, metric, reading, spare)
+    tokenizer = Tokenizer(scoring.tokenize or kind.usual_tokenizer or tokenize, scoring.lowercase)
+    return kind(tokenizer), tokenize
 
 
 def measure(batch: Batch, metric: Metric) -> tuple[Floats, Ints]:

@@ -13,12 +13,13 @@ from ._kernels import screen
 from ._kernels.names import Names
 from .arrays import Bytes, Doubles, Ints
 from .errors import InputError
-from .features.extend import Extender
+from .features.extend import SUITABLE, Extender
 from .features.length import PER_TOKEN
 from .formats.batch import Batch
 from .formats.nbest import Input, open_nbest
 from .formats.schema import TOTAL, Group
 from .formats.source import BATCH_BYTES, Source
+from .lists.container import Reading
 from .model import Model
 from .parallel import stream, thread_count
 from .progress import Progress, quiet
@@ -58,6 +59,11 @@ class Scorer:
                 terms = weights[batch.sparse.indices] * batch.sparse.values
                 scores += np.bincount(batch.sparse.entry_rows(), terms, len(scores))
         return np.where(usable & ~np.isnan(scores), scores, -np.inf)
+
+
+def consensus_model(name: str) -> Model:
+    """The model that chooses by one of `features.SELECTORS` alone."""
+    return Model({f"@{name}": 1.0}, reading=Reading(SUITABLE, features=(name,)))
 
 
 def open_for(model: Model, files: Input, closing: ExitStack, threads: int) -> Source:

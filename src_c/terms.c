@@ -66,7 +66,7 @@ static void restart(counter *c) {
 
 static uint8_t *escape(spelling word, uint8_t *out) {
     for (const uint8_t *p = word.start; p < word.start + word.length; p++) {
-        if (*p < ' ' || *p == '%' || *p == '~' || *p == '=' || *p == ':' || *p == '|')
+        if (*p < ' ' || *p == '%' || *p == '~' || *p == '=' || *p == ':' || *p == '|' || *p == '#')
             *out++ = '%', *out++ = "0123456789ABCDEF"[*p >> 4], *out++ = "0123456789ABCDEF"[*p & 15];
         else *out++ = *p;
     }

@@ -22,7 +22,7 @@ typedef struct {
     lf_buffer indices, values; /* of int32_t and float */
 } lf_term_rows;
 
-/* Counts the terms of each text and numbers them in `names`. In a name, % ~ = : | and control
+/* Counts the terms of each text and numbers them in `names`. In a name, % ~ = : | # and control
    characters are written as %XX. With `varying`, a term that all texts of a list have equally often
    is left out of that list. Both sides are words. Returns 0, LF_NAMES_NO_MEMORY, LF_NAMES_FULL or
    LF_LEXICON_TOO_LARGE. */

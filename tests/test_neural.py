@@ -4,6 +4,7 @@ import os
 
 import numpy as np
 import pytest
+from planted import write_lines
 
 from listnet_fast.errors import InputError
 
@@ -69,3 +70,19 @@ def test_a_masked_model_is_refused():
 def test_a_folder_without_a_model_is_refused(tmp_path):
     with pytest.raises(InputError, match="cannot load the model"):
         LanguageModel(str(tmp_path))
+
+
+def test_the_command_adds_forward_and_backward_scores(run):
+    write_lines("nbest", [f"{n // 3} ||| {text} ||| x= 1" for n, text in enumerate(TEXTS)])
+    write_lines("src", CONTEXTS[:2])
+    model = ("--src", "src", "--neural", TRANSLATOR, "--prompt", "say: {}")
+    run("features", "--nbest", "nbest", *model, "--out", "more")
+    lines = run("features", "--nbest", "more", *model, "--backward").lines
+    assert {tuple(line.split()[-4::2]) for line in lines} == {("forward=", "backward=")}
+    score, sources = LanguageModel(TRANSLATOR).log_probabilities, np.repeat(CONTEXTS[:2], [3, 2])
+    expected = [
+        score([f"say: {text}" for text in given], list(map(str, scored)))
+        for given, scored in ((sources, TEXTS), (TEXTS, sources))
+    ]
+    found = np.array([line.split()[-3::2] for line in lines], float)
+    np.testing.assert_allclose(found.T, expected, rtol=1e-5)

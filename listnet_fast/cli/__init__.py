@@ -19,6 +19,7 @@ COMMANDS = {
     "train": "learn weights from n-best lists and references",
     "rescore": "choose the best hypothesis of each list with a model",
     "score": "print the sentence-level metric of every hypothesis",
+    "features": "write n-best lists with built-in features or a model's scores added",
 }
 
 

@@ -3,21 +3,25 @@
 examples:
   listnet-fast rescore --model model.json --nbest test.nbest.gz > test.out
   listnet-fast rescore --model model.json --nbest test.nbest --reorder --out rescored.nbest.gz
+  listnet-fast rescore --select pairwise-chrf --nbest test.nbest > test.out
 """
 
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
+from ..features import SELECTORS
 from ..formats.streams import replacing
 from ..model import Model
-from ..rescoring import rescore
+from ..rescoring import consensus_model, rescore
 from . import options
 from .bar import Bar
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--model", required=True, metavar="MODEL.json", help="from train")
+    by = parser.add_mutually_exclusive_group(required=True).add_argument
+    by("--model", metavar="MODEL.json", help="from train")
+    by("--select", choices=SELECTORS, help="choose by consensus alone, with no model")
     parser.add_argument("--out", default="-", metavar="FILE", help="default: standard output")
     parser.add_argument(
         "--reorder", action="store_true", help="write the whole lists, best first, with new totals"
@@ -27,8 +31,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     files = options.input_of(args)
-    options.refuse_overwriting(args.out, [args.model, *options.paths_of(files)])
-    model = Model.load(args.model)
+    options.refuse_overwriting(args.out, filter(None, [args.model, *options.paths_of(files)]))
+    model = consensus_model(args.select) if args.select else Model.load(args.model)
     with replacing(args.out) as output, Bar() as bar:
         for piece in rescore(model, files, args.reorder, args.threads, bar):
             output.write(piece.data)

@@ -25,6 +25,8 @@ FEATURES = {
     "bigrams": "terms.Bigrams",
     "lexicon": "terms.Lexicon",
 }
+# Those that can choose a hypothesis alone.
+SELECTORS = [name for name in FEATURES if name.endswith(("-bleu", "-chrf"))]
 
 
 def feature_class(name: str) -> type[Feature]:

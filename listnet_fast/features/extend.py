@@ -9,9 +9,12 @@ from ..formats.batch import Batch, total_sign
 from ..formats.schema import TOTAL, Group, width_of
 from ..formats.source import Source
 from ..lists.container import Reading
+from ..metrics.references import suitable_tokenizer
 from ..texts import Tokenizer
 from . import feature_class
 from .base import Context
+
+SUITABLE = "auto"  # in place of a tokeniser: the one that suits the script of the lists
 
 
 class Extender:
@@ -48,19 +51,18 @@ class Extender:
 
     @classmethod
     def of(cls, source: Source, reading: Reading) -> Extender:
-        weighted = [name for name in reading.features if feature_class(name).uses_total]
-        if weighted and len(source.files) > 1:
-            raise InputError(
-                f"the feature {weighted[0]} needs the total, which cannot be compared "
-                "between pooled files"
-            )
-        return cls(
-            source.groups + source.given_groups,
-            source.has_total,
-            source.sources is not None,
-            reading,
-            total_sign(next(source.batches(total=True)).tally) if weighted else 1,
-        )
+        if reading.tokenize == SUITABLE:
+            reading = reading._replace(tokenize=suitable_tokenizer(source.first_texts(128)[1]))
+        if reading.tokenize_source == SUITABLE and source.sources is not None:
+            reading = reading._replace(tokenize_source=suitable_tokenizer(source.sources.texts))
+        given = (source.groups + source.given_groups, source.has_total, source.sources is not None)
+        extender = cls(*given, reading)
+        weighted = [feature.groups[0].name for feature in extender.features if feature.uses_total]
+        if not weighted:
+            return extender
+        if len(source.files) > 1:
+            raise InputError(f"{weighted[0]} uses the total, which pooled files do not share")
+        return cls(*given, reading, total_sign(next(source.batches(total=True)).tally))
 
     def fill(self, batch: Batch) -> Batch:
         start = self._first

@@ -42,7 +42,10 @@ class LanguageModel:
         device: str | None = None,
         batch_tokens: int = 1024,
         languages: Sequence[str] = (),
+        threads: int | None = None,
     ) -> None:
+        if threads is not None:
+            torch.set_num_threads(threads)
         self.name = name
         self.batch_tokens = batch_tokens
         try:

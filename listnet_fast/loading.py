@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import NamedTuple
@@ -207,7 +207,7 @@ def assemble(
     )
     if densify:
         groups, sparse_names = [*groups, *map(Group, sparse_names)], Texts.of([])
-    surveys = list(shards.map(_survey))
+    surveys = list(shards.map(_survey, shards.implementation(passes.variances)))
     spreads = spread.spreads(
         np.sum([histogram for histogram, _, _ in surveys], axis=0), counts["lists"]
     )
@@ -234,5 +234,7 @@ def assemble(
     )
 
 
-def _survey(shard: Shard) -> tuple[Doubles, Doubles, Doubles]:
-    return spread.histogram(passes.variances(shard)), shard.low, shard.high
+def _survey(
+    shard: Shard, variances: Callable[[Shard], Doubles]
+) -> tuple[Doubles, Doubles, Doubles]:
+    return spread.histogram(variances(shard)), shard.low, shard.high

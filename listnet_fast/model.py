@@ -92,12 +92,13 @@ class Model(NamedTuple):
             )
         try:
             return cls._checked(data)
-        except InputError as error:
+        except (InputError, UnicodeError) as error:
             raise InputError(f"{name}: the model file is damaged: {error}") from None
 
     @classmethod
     def _checked(cls, data: dict[str, Any]) -> Model:
         weights, given = _member(data, "weights", {}), _member(data, "reading", {})
+        "".join(weights).encode()  # JSON can spell lone surrogates, which are no text
         for name, value in weights.items():
             for number in value if isinstance(value, list) and value else (value,):
                 if not isinstance(number, float) or not math.isfinite(number):

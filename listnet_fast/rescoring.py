@@ -26,6 +26,7 @@ from .progress import Progress, quiet
 from .texts import Texts
 
 MAX_MISSING_IDS = 1_000_000
+_ENOUGH_LISTS = 16
 
 Result = TypeVar("Result")
 

@@ -44,9 +44,9 @@ def test_an_unknown_tokeniser_is_named():
 @pytest.mark.parametrize("name", ["none", "13a"])
 def test_counts_and_scores_equal_sacrebleus(name, lowercase):
     hyps, refs = generated_text.lists(2, 120)
-    for words in (63, 64, 65):  # about the most that are matched by position
+    for size in (63, 64, 65):  # about the most that are matched by position
         text = " ".join(
-            random.Random(words).choices(["a", "b", "c" * 15, "c" * 16, "c" * 17], k=words)
+            random.Random(size).choices(["a", "b", "c" * 15, "c" * 16, "c" * 17], k=size)
         )
         hyps, refs = [*hyps, [text, f"a b {text} {text}", text[::-1]]], [*refs, [text]]
     metric = Bleu(Tokenizer(name, lowercase))

@@ -43,6 +43,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="leave out the total and the length, so that a decoder can use the weights",
     )
     add_tuning(parser)
+    parser.add_argument(
+        "--backend",
+        choices=["compiled", "numpy"],
+        default="compiled",
+        help="numpy is the slow, readable reference",
+    )
 
 
 def run(args: Namespace) -> None:
@@ -50,9 +56,13 @@ def run(args: Namespace) -> None:
     options.refuse_overwriting(args.out, options.paths_of(files))
     own = not (args.decoder_only or tuning.preset)
     with replacing(args.out) as output, Bar() as bar:
-        lists = load(
-            [files], options.scoring_of(args), ["length"] * own + args.add, own, args.threads, bar
-        )
+        what = [files], options.scoring_of(args), ["length"] * own + args.add, own
+        if args.backend == "numpy":
+            from ..reference import reading
+
+            lists = reading.load(*what)
+        else:
+            lists = load(*what, args.threads, bar)
         fit = tune(lists, tuning, bar)
         output.write(Model.of(lists, fit, tuning).to_json().encode())
     print(training_summary(lists, fit), file=sys.stderr)

@@ -1,0 +1,49 @@
+# Every target sets up what it needs in .venv. PYTHON=python3.12 chooses the interpreter.
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+SAMPLE := listnet_fast/sample
+COMPILED := setup.py pyproject.toml $(wildcard src_c/* listnet_fast/_kernels/*.px[di] listnet_fast/_kernels/*.pyx)
+
+.PHONY: demo test lint bench check-dist
+
+demo: .venv/.built
+	mkdir -p build
+	"$(BIN)/python" -m listnet_fast.train --nbest $(SAMPLE)/dev.nbest.gz --ref $(SAMPLE)/dev.ref --out build/model.json
+	"$(BIN)/python" -m listnet_fast.rescore --model build/model.json --nbest $(SAMPLE)/test.nbest.gz --out build/test.out
+	head -n 3 build/test.out
+
+test: .venv/.test
+	"$(BIN)/python" -m pytest
+
+lint: .venv/.lint
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+
+bench: .venv/.built
+	"$(BIN)/python" -m bench $(ARGS)
+
+# The wheel is built from the sdist, installed in an empty environment and run away from the sources.
+check-dist: .venv/.lint
+	rm -rf build/check && mkdir -p build/check
+	"$(BIN)/python" -m build --outdir build/check > build/check/log 2>&1 || { cat build/check/log; exit 1; }
+	cd build/check && $(PYTHON) -m venv env && env/bin/pip install --quiet ./*.whl
+	cd build/check && sample=$$(echo env/lib/*/site-packages/$(SAMPLE)) \
+	  && env/bin/listnet-fast train --nbest $$sample/dev.nbest.gz --ref $$sample/dev.ref --out model.json \
+	  && env/bin/python -m listnet_fast.rescore --model model.json --nbest $$sample/test.nbest.gz --out test.out \
+	  && test $$(wc -l < test.out) -eq $$(wc -l < $$sample/test.ref)
+
+.venv/pyvenv.cfg:
+	$(PYTHON) -m venv .venv
+
+.venv/.built: $(COMPILED) | .venv/pyvenv.cfg
+	"$(BIN)/python" -m pip install --quiet --editable .
+	touch $@
+
+.venv/.test: $(COMPILED) | .venv/pyvenv.cfg
+	"$(BIN)/python" -m pip install --quiet --editable ".[test]"
+	touch $@ .venv/.built
+
+.venv/.lint: pyproject.toml | .venv/.test
+	"$(BIN)/python" -m pip install --quiet build mypy ruff types-tqdm
+	touch $@

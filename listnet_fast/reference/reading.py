@@ -1,0 +1,169 @@
+"""Reads tidy Moses lists with dense features, and scores them by BLEU, without compiled code."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from itertools import groupby
+
+import numpy as np
+
+from .._kernels.block import PADDING
+from ..arrays import Doubles, offsets_of
+from ..errors import InputError, at
+from ..executors.base import Kernel
+from ..executors.threads import MemoryShards
+from ..features.length import LENGTH
+from ..formats.nbest import Input, as_paths
+from ..formats.schema import TOTAL, Group
+from ..formats.streams import Path, name_of, read_utf8
+from ..lists.container import Lists, Reading
+from ..lists.shard import Shard
+from ..loading import Notes, Scoring, assemble
+from ..metrics import metric_class
+from ..metrics.references import suitable_tokenizer
+from ..texts import Texts, Tokenizer
+from . import bleu, passes
+
+_LIMITS = "--backend numpy reads tidy Moses lists with dense features and references, for BLEU"
+
+
+class ReferenceShards(MemoryShards):
+    def implementation(self, kernel: Kernel) -> Kernel:
+        name = getattr(kernel, "__name__", "")
+        if not hasattr(passes, name) and "._kernels." in kernel.__module__:
+            raise InputError("--backend numpy runs ListNet and the default recipe only")
+        twin: Kernel = getattr(passes, name, kernel)
+        return twin
+
+
+def _lines(path: Path, encoding: str) -> list[str]:
+    return read_utf8(path, encoding).decode().removesuffix("\n").split("\n")
+
+
+def _splitter(tokenizer: Tokenizer) -> Callable[[str], list[str]]:
+    case = str.lower if tokenizer.lowercase else str
+    if tokenizer.name == "none":
+        return lambda text: case(text).split()
+    from ..sacrebleu_tokenizers import load
+
+    split = load(tokenizer.name)
+    return lambda text: split(case(text)).split()
+
+
+def _groups(field: str) -> list[Group]:
+    runs = [list(run) for _, run in groupby(field.split(), lambda token: token.endswith("="))]
+    return [
+        Group(label[0][:-1], len(values), True)
+        for label, values in zip(runs[::2], runs[1::2], strict=True)
+    ]
+
+
+def _parse(
+    files: Input, counts: Counter[str]
+) -> tuple[dict[int, dict[tuple[str, str], float]], list[Group]]:
+    """By id, the total of each distinct pair of text and features."""
+    lists: dict[int, dict[tuple[str, str], float]] = defaultdict(dict)
+    groups: list[Group] = []
+    for path in as_paths(files.nbest):
+        for number, line in enumerate(_lines(path, files.encoding), 1):
+            try:
+                key, text, features, field, *_ = line.split("|||")
+                rows, total, groups = lists[int(key)], float(field), groups or _groups(features)
+            except ValueError:
+                raise at(name_of(path), number, _LIMITS) from None
+            if rows.setdefault((text, features), total) != total:
+                counts["disagreements"] = 1
+            counts["lines"] += 1
+    return lists, groups
+
+
+def _values(fields: Sequence[str], groups: Sequence[Group]) -> Doubles:
+    """The (columns, rows) of the features."""
+    ends = offsets_of([1 + group.width for group in groups])
+    try:
+        values = np.loadtxt(
+            fields, usecols=np.setdiff1d(range(ends[-1]), ends).tolist(), comments=None, ndmin=2
+        )
+    except ValueError as error:
+        raise InputError(f"{_LIMITS} ({error})") from None
+    tidy = (
+        len(field.split()) == ends[-1] and field.split(None, 1)[0][:-1] == groups[0].name
+        for field in fields
+    )
+    if not np.isfinite(values).all() or not all(tidy):
+        raise InputError(_LIMITS)
+    return values.T
+
+
+def load(sets: Sequence[Input], scoring: Scoring, features: Sequence[str], total: bool) -> Lists:
+    """The twin of `loading.load`."""
+    files = sets[0]
+    plain = Input(files.nbest, files.refs, encoding=files.encoding)
+    if (
+        [plain] != list(sets)
+        or not files.refs
+        or set(features) - {"length"}
+        or scoring.metric not in (None, "bleu", "bleu-moses")
+    ):
+        raise InputError(_LIMITS)
+    references = list(
+        zip(*(_lines(path, files.encoding) for path in as_paths(files.refs)), strict=False)
+    )
+    counts: Counter[str] = Counter(pooled=len(as_paths(files.nbest)) > 1)
+    lists, groups = _parse(files, counts)
+    if min(lists) != 0 or max(lists) >= len(references):
+        raise InputError(f"{_LIMITS}; ids count from 0, and each needs a reference")
+    name = scoring.tokenize or suitable_tokenizer(Texts.of(refs[0] for refs in references))
+    metric = metric_class(scoring.metric or "bleu")(Tokenizer(name, scoring.lowercase))
+    split, dense, stats, gains = _splitter(metric.tokenizer), [], [], []
+    for key, rows in sorted(lists.items()):
+        stats.append(
+            bleu.statistics([split(text) for text, _ in rows], list(map(split, references[key])))
+        )
+        gains.append(bleu.plus_one(stats[-1], metric.name == "bleu-moses"))
+        totals = np.array(list(rows.values()))
+        dense.append(
+            np.vstack(
+                [
+                    _values([field for _, field in rows], groups),
+                    *[stats[-1][0]] * len(features),
+                    totals,
+                ]
+            )
+        )
+        counts.update(
+            rises=int((np.diff(totals) > 0).sum()), falls=int((np.diff(totals) < 0).sum())
+        )
+    bounds = offsets_of(list(map(len, gains)))
+    counts.update(lists=len(lists), rows=int(bounds[-1]), repeats=counts["lines"] - int(bounds[-1]))
+
+    def columns(parts: Sequence[Doubles]) -> np.ndarray:
+        return np.concatenate(
+            [*parts, np.zeros((*parts[0].shape[:-1], PADDING))], axis=-1, dtype=np.float32
+        )
+
+    shard = Shard(
+        ids=np.arange(len(lists)),
+        start=bounds[:-1],
+        stop=bounds[1:],
+        first=np.array([block[:, 0] for block in stats], np.float32).T,
+        dense=columns([x - x[:, :1] for x in dense]),
+        stats=columns(stats),
+        gain=columns([gain - gain.max() for gain in gains]),
+        sparse=None,
+        low=np.min([x.min(axis=1) for x in dense], axis=0),
+        high=np.max([x.max(axis=1) for x in dense], axis=0),
+        scale=np.ones(len(dense[0])),
+    )
+    groups += [Group(LENGTH)] * len(features) + [Group(TOTAL)]
+    reading = Reading(name, scoring.lowercase, (), tuple(features))
+    return assemble(
+        ReferenceShards([shard], 1),
+        [Notes(counts, Texts.of([]), False)],
+        groups,
+        metric,
+        reading,
+        total,
+        1,
+    )

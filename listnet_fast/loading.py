@@ -207,17 +207,9 @@ def assemble(
     )
     if densify:
         groups, sparse_names = [*groups, *map(Group, sparse_names)], Texts.of([])
-    surveys = list(shards.map(_survey, shards.implementation(passes.variances)))
-    spreads = spread.spreads(
-        np.sum([histogram for histogram, _, _ in surveys], axis=0), counts["lists"]
-    )
-    extent = np.max([high for _, _, high in surveys], axis=0) - np.min(
-        [low for _, low, _ in surveys], axis=0
-    )
-    scale = 1 / np.where(spreads[:-1] > 0, spreads[:-1], 1)
-    unit = 2.0 ** np.frexp(spreads[-1])[1] if isinstance(metric, Gain) else 1.0
-    return Lists(
-        shards=shards.apply(Shard.scaled, scale, unit),
+    unknown = np.ones(width_of(groups))
+    lists = Lists(
+        shards=shards,
         ids=np.arange(counts["lists"]),
         groups=tuple(groups),
         sparse_names=sparse_names,
@@ -225,13 +217,28 @@ def assemble(
         reading=reading,
         counts=counts,
         total_sign=total_sign(counts),
-        spread=spreads[:-1],
-        gain_spread=float(spreads[-1]),
-        extent=extent,
-        scale=scale,
-        unit=unit,
+        spread=unknown,
+        gain_spread=1.0,
+        extent=unknown,
+        scale=unknown,
+        unit=1.0,
         threads=threads,
     )
+    return surveyed(lists)
+
+
+def surveyed(lists: Lists) -> Lists:
+    """The lists with their spreads measured, and scaled by them."""
+    variances = lists.shards.implementation(passes.variances)
+    histograms, lows, highs = zip(*lists.map(_survey, variances), strict=True)
+    spreads = spread.spreads(np.sum(histograms, axis=0), len(lists))
+    return replace(
+        lists,
+        spread=spreads[:-1],
+        gain_spread=float(spreads[-1]),
+        extent=np.max(highs, axis=0) - np.min(lows, axis=0),
+        unit=2.0 ** np.frexp(spreads[-1])[1] if isinstance(lists.metric, Gain) else 1.0,
+    ).scaled(1 / np.where(spreads[:-1] > 0, spreads[:-1], 1))
 
 
 def _survey(

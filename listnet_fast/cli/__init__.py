@@ -18,6 +18,7 @@ from ..errors import ListnetError
 COMMANDS = {
     "train": "learn weights from n-best lists and references",
     "rescore": "choose the best hypothesis of each list with a model",
+    "evaluate": "test whether a model gains on held-out lists",
     "score": "print the sentence-level metric of every hypothesis",
     "features": "write n-best lists with built-in features or a model's scores added",
 }

@@ -13,7 +13,7 @@ from ..loading import Scoring
 from ..metrics import METRICS
 
 
-def _named_file(text: str) -> tuple[str, str]:
+def named_file(text: str) -> tuple[str, str]:
     name, _, path = text.partition("=")
     if not path or name.split() != [name]:
         raise ArgumentTypeError(f'expected NAME=FILE with no space in the name, found "{text}"')
@@ -45,7 +45,7 @@ def add_input(parser: ArgumentParser, references: bool = True) -> None:
     add("--src", metavar="FILE", help="source sentences, for the features that use them")
     add(
         "--feature",
-        type=_named_file,
+        type=named_file,
         action="append",
         default=[],
         metavar="NAME=FILE",
@@ -75,16 +75,21 @@ def input_of(args: Namespace) -> Input:
         args.encoding,
         args.first_id,
     )
-    if paths_of(files).count("-") > 1:
-        raise InputError("only one file can come from standard input")
+    refuse_shared_stdin(files)
     return files
 
 
-def paths_of(files: Input) -> list[Path]:
-    others = [
-        path for path in (files.src, files.targets, *files.features.values()) if path is not None
-    ]
-    return [*as_paths(files.nbest), *as_paths(files.refs), *others]
+def refuse_shared_stdin(*sets: Input) -> None:
+    if paths_of(*sets).count("-") > 1:
+        raise InputError("only one file can come from standard input")
+
+
+def paths_of(*sets: Input) -> list[Path]:
+    paths: list[Path | None] = []
+    for files in sets:
+        paths += [*as_paths(files.nbest), *as_paths(files.refs), files.src, files.targets]
+        paths += files.features.values()
+    return [path for path in paths if path is not None]
 
 
 def refuse_overwriting(output: Path, inputs: Iterable[Path]) -> None:
@@ -93,12 +98,14 @@ def refuse_overwriting(output: Path, inputs: Iterable[Path]) -> None:
             raise InputError(f"{output} is also an input; write to another file")
 
 
-def add_scoring(parser: ArgumentParser) -> None:
+def add_scoring(parser: ArgumentParser, from_model: bool = False) -> None:
     add = parser.add_argument_group("metric").add_argument
     add(
         "--metric",
         choices=METRICS,
-        help="default: bleu; --targets are a gain unless this says cost",
+        help="default: the model's"
+        if from_model
+        else "default: bleu; --targets are a gain unless this says cost",
     )
     add(
         "--tokenize",
@@ -107,12 +114,13 @@ def add_scoring(parser: ArgumentParser) -> None:
         "(default for BLEU: 13a, or what suits an unspaced script)",
     )
     add("--lowercase", action="store_true", help="ignore case")
-    add(
-        "--subwords",
-        choices=["auto", "keep", "undo"],
-        default="auto",
-        help="markers @@ and U+2581 (default: undo those that the references lack)",
-    )
+    parser.set_defaults(subwords="auto")
+    if not from_model:
+        add(
+            "--subwords",
+            choices=["auto", "keep", "undo"],
+            help="markers @@ and U+2581 (default: undo those that the references lack)",
+        )
     add(
         "--trust-refs",
         action="store_true",

@@ -4,6 +4,9 @@ examples:
   listnet-fast train --nbest dev.nbest.gz --ref dev.ref --out model.json
   listnet-fast train --nbest run*.nbest --ref ref.0 ref.1 --tokenize none --out model.json
   listnet-fast train --nbest dev.nbest --ref dev.ref --preset paper --out model.json
+  listnet-fast train --nbest dev.nbest --ref dev.ref --cv 4 --out model.json
+  listnet-fast train --nbest dev.nbest --ref dev.ref --extra-nbest ted.nbest --extra-ref ted.ref \\
+      --test-nbest test.nbest --test-ref test.ref --out model.json
 """
 
 from __future__ import annotations
@@ -13,12 +16,13 @@ from argparse import ArgumentParser, Namespace
 
 from ..features import FEATURES
 from ..formats.streams import replacing
-from ..loading import load
+from ..loading import Scoring, load
 from ..model import Model
 from ..reports.summary import training_summary
 from ..tuners.base import tune
 from . import options
 from .bar import Bar
+from .sets import add_sets, sets_of
 from .tuning import add_tuning, names, tuning_of
 
 
@@ -49,14 +53,16 @@ def add_arguments(parser: ArgumentParser) -> None:
         default="compiled",
         help="numpy is the slow, readable reference",
     )
+    add_sets(parser, "hold out each of K blocks of the tuning lists in turn")
 
 
 def run(args: Namespace) -> None:
-    files, tuning = options.input_of(args), tuning_of(args)
-    options.refuse_overwriting(args.out, options.paths_of(files))
+    (sets, test), scoring, tuning = sets_of(args), options.scoring_of(args), tuning_of(args)
+    options.refuse_overwriting(args.out, options.paths_of(*sets, *filter(None, [test])))
     own = not (args.decoder_only or tuning.preset)
+    verdicts = []
     with replacing(args.out) as output, Bar() as bar:
-        what = [files], options.scoring_of(args), ["length"] * own + args.add, own
+        what = sets, scoring, ["length"] * own + args.add, own
         if args.backend == "numpy":
             from ..reference import reading
 
@@ -64,5 +70,14 @@ def run(args: Namespace) -> None:
         else:
             lists = load(*what, args.threads, bar)
         fit = tune(lists, tuning, bar)
-        output.write(Model.of(lists, fit, tuning).to_json().encode())
-    print(training_summary(lists, fit), file=sys.stderr)
+        model = Model.of(lists, fit, tuning)
+        if test or args.cv is not None:
+            from ..reports import evaluation
+
+            if args.cv is not None:
+                verdicts.append(evaluation.cross_validate(lists, tuning, args.cv, bar))
+            if test:
+                trust = Scoring(trust_refs=scoring.trust_refs)
+                verdicts.append(evaluation.evaluate(model, test, trust, args.threads, bar))
+        output.write(model.to_json().encode())
+    print(training_summary(lists, fit), *verdicts, sep="\n", file=sys.stderr)

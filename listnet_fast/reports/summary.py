@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..arrays import Floats
@@ -9,6 +11,7 @@ from ..formats.faults import quoted
 from ..formats.schema import places
 from ..lists.container import Lists, summed
 from ..metrics.base import Metric
+from ..metrics.targets import Gain
 from ..tuners.base import Fit
 
 _MOST_WEIGHTS = 40
@@ -21,11 +24,24 @@ _NOTES = {
 }
 
 
-def metric_line(name: str, metric: Metric, stats: Floats) -> str:
-    sums = summed(stats)
-    ratio = metric.length_ratio(sums)
-    value = format(metric.corpus(sums), "6.5g" if metric.label == "target" else "6.2f")
-    return f"  {name:<11}{value}" + ("" if ratio is None else f"   length ratio {ratio:.3f}")
+class Score(NamedTuple):
+    value: float
+    length_ratio: float | None  # hypotheses to references, if the metric counts lengths
+
+    @classmethod
+    def of(cls, metric: Metric, stats: Floats) -> Score:
+        sums = summed(stats)
+        return cls(metric.corpus(sums), metric.length_ratio(sums))
+
+
+def digits(metric: Metric) -> str:
+    """The format of a value. Targets come on any scale."""
+    return ".5g" if isinstance(metric, Gain) else ".2f"
+
+
+def score_line(name: str, metric: Metric, score: Score) -> str:
+    ratio = "" if score.length_ratio is None else f"   length ratio {score.length_ratio:.3f}"
+    return f"  {name:<11}{score.value:6{digits(metric)}}{ratio}"
 
 
 def input_lines(lists: Lists) -> list[str]:
@@ -73,9 +89,9 @@ def training_summary(lists: Lists, fit: Fit) -> str:
             "Steps:",
             *(f"  {step}" for step in fit.steps),
             f"{metric.label} on the training set, not held out ({metric.signature}):",
-            metric_line("first-best", metric, lists.first_stats()),
-            metric_line("trained", metric, fit.best_stats(lists)),
-            metric_line("oracle", metric, lists.best_stats()),
+            score_line("first-best", metric, Score.of(metric, lists.first_stats())),
+            score_line("trained", metric, Score.of(metric, fit.best_stats(lists))),
+            score_line("oracle", metric, Score.of(metric, lists.best_stats())),
             "Weights:",
             *weight_lines(lists, fit),
         ]

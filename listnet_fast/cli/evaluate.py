@@ -1,0 +1,33 @@
+"""Tell whether a model improves on the first hypotheses of lists that it was not trained on.
+
+Prints the first-best, rescored and oracle scores, and a paired-bootstrap test of the gain.
+Without --metric, the metric, tokeniser and case are those that the model was trained with.
+
+examples:
+  listnet-fast evaluate --model model.json --nbest test.nbest.gz --ref test.ref
+  listnet-fast evaluate --model model.json --nbest test.nbest --ref test.ref --metric chrf --json
+"""
+
+from __future__ import annotations
+
+import json
+from argparse import ArgumentParser, Namespace
+
+from ..model import Model
+from ..reports.evaluation import evaluate
+from . import options
+from .bar import Bar
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--model", required=True, metavar="MODEL.json", help="from train")
+    parser.add_argument("--json", action="store_true", help="print JSON in place of text")
+    options.add_input(parser)
+    options.add_scoring(parser, from_model=True)
+
+
+def run(args: Namespace) -> None:
+    files, model = options.input_of(args), Model.load(args.model)
+    with Bar() as bar:
+        verdict = evaluate(model, files, options.scoring_of(args), args.threads, bar)
+    print(json.dumps(verdict.as_dict(), indent=2) if args.json else verdict)

@@ -1,0 +1,86 @@
+"""The options for further sets of lists: extra tuning sets, and a held-out one."""
+
+from __future__ import annotations
+
+import os
+from argparse import Action, ArgumentParser, Namespace
+from itertools import product
+from typing import Any
+
+from ..errors import InputError
+from ..formats.nbest import Input, as_paths
+from . import options
+
+# Each is an option of the main set, and stands again after "--extra-" and "--test-".
+_FILES: dict[str, dict[str, Any]] = {
+    "nbest": {"nargs": "+"},
+    "ref": {"nargs": "+"},
+    "targets": {},
+    "src": {},
+    "feature": {"type": options.named_file, "metavar": "NAME=FILE"},
+}
+
+
+class _InSet(Action):
+    """Adds to the latest set. An option that this set already has begins the next one."""
+
+    def __call__(self, _: ArgumentParser, args: Namespace, value: Any, __: Any = None) -> None:
+        sets = getattr(args, self.dest) or [{}]
+        if self.const == "feature":
+            sets[-1].setdefault("feature", []).append(value)
+        elif self.const not in sets[-1]:
+            sets[-1][self.const] = value
+        elif self.dest == "test" and self.nargs:
+            sets[-1][self.const] += value
+        else:
+            sets.append({self.const: value})
+        setattr(args, self.dest, sets)
+
+
+def add_sets(parser: ArgumentParser, folds_help: str) -> None:
+    titles = {
+        "extra": "further tuning sets, each with its own ids (repeat the options for each set)",
+        "test": "held-out lists, to test whether rescoring helps",
+    }
+    for prefix, title in titles.items():
+        group = parser.add_argument_group(title)
+        for name, settings in _FILES.items():
+            settings = {"metavar": "FILE", "help": f"as --{name}", **settings}
+            group.add_argument(
+                f"--{prefix}-{name}", action=_InSet, dest=prefix, const=name, **settings
+            )
+    group.add_argument("--cv", type=int, metavar="K", help=folds_help)
+
+
+def sets_of(args: Namespace) -> tuple[list[Input], Input | None]:
+    """The tuning sets, and the held-out set if there is one."""
+    sets, tests = [options.input_of(args), *_inputs(args, "extra")], _inputs(args, "test")
+    if len(tests) > 1:
+        raise InputError("--test-src and --test-targets can be given only once")
+    options.refuse_shared_stdin(*sets, *tests)
+    for files in tests:
+        for path in set(options.paths_of(files)) - {"-"}:
+            os.stat(path)  # a missing file is noticed now, not after a long training
+        trained_on = [path for tuning in sets for path in as_paths(tuning.nbest)]
+        for path, other in product(as_paths(files.nbest), trained_on):
+            if "-" not in (path, other) and os.path.samefile(path, other):
+                raise InputError(f"--test-nbest {path} is also trained on, so it is not held out")
+    return sets, tests[0] if tests else None
+
+
+def _inputs(args: Namespace, prefix: str) -> list[Input]:
+    inputs = []
+    for given in getattr(args, prefix) or ():
+        if "nbest" not in given:
+            raise InputError(
+                f"--{prefix}-{next(iter(given))} has no --{prefix}-nbest; give each set as "
+                f"--{prefix}-nbest FILE... --{prefix}-ref FILE..."
+            )
+        absent: dict[str, Any] = {"ref": [], "targets": None, "src": None, "feature": []}
+        for name in absent:
+            if name not in given and getattr(args, name):
+                raise InputError(
+                    f"{given['nbest'][0]} needs --{prefix}-{name}, as --{name} is given"
+                )
+        inputs.append(options.input_of(Namespace(**vars(args) | absent | given)))
+    return inputs

@@ -51,6 +51,12 @@ def add_tuning(parser: ArgumentParser) -> None:
     add("--batch-size", type=int, metavar="N", help="in lists (default: 10)")
     add("--rate", type=float, metavar="X", help="SGD's first step size (default: from the data)")
 
+    add = parser.add_argument_group("other methods").add_argument
+    add("--restarts", type=int, metavar="N", help="mert: random starting points (default: 20)")
+    add("--directions", type=int, metavar="N", help="mert: random ones per round (default: 0)")
+    add("--epochs", type=int, metavar="N", help="kbmira (default: 300)")
+    add("--max-step", type=float, metavar="C", help="kbmira: the largest step (default: 0.01)")
+
 
 def tuning_of(args: Namespace) -> Tuning:
     return Tuning(**{name: value for name, value in vars(args).items() if name in Tuning._fields})

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
 from ..arrays import Doubles, Flags, dot
+from ..progress import Progress
 
 Objective = Callable[[Doubles], tuple[float, Doubles]]
 CurvedObjective = Callable[[Doubles], tuple[float, Doubles, Doubles]]
@@ -26,6 +27,16 @@ class Penalty(NamedTuple):
         offset = (weights - self.centre) * self.free
         pull = self.l2 * offset
         return loss + dot(pull, offset) / 2, gradient * self.free + pull
+
+
+def reporting(objective: Objective, progress: Progress, stage: str, passes: int) -> Objective:
+    """The objective, counting each evaluation as one of at most about `passes`."""
+
+    def evaluate(weights: Doubles) -> tuple[float, Doubles]:
+        progress(stage, 1, passes)
+        return objective(weights)
+
+    return evaluate
 
 
 def backtrack(

@@ -2,4 +2,7 @@
 
 METHODS = {
     "listnet": "listnet",
+    "mert": "mert",
+    "kbmira": "kbmira",
+    "pro": "pro",
 }

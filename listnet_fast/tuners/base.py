@@ -38,6 +38,12 @@ class Tuning(NamedTuple):
     batches: int | None = None
     batch_size: int | None = None
     rate: float | None = None
+    # MERT
+    restarts: int | None = None
+    directions: int | None = None
+    # MIRA
+    epochs: int | None = None
+    max_step: float | None = None
     # Called during SGD with the number of lists seen and the weights on the features' own scale.
     watch: Callable[[int, Doubles], None] | None = None
 
@@ -62,14 +68,14 @@ class Fit(NamedTuple):
         return lists.best_stats(lists.from_raw(self.weights))
 
 
-_POSITIVE = ("temperature", "range", "batches", "batch_size", "rate")
+_POSITIVE = ("temperature", "range", "batches", "batch_size", "rate", "epochs", "max_step")
 
 
 def tune(lists: Lists, options: Tuning, progress: Progress = quiet) -> Fit:
     """Checks the options and the lists, and runs the tuner that `options.method` names."""
     if options.method not in METHODS:
         raise InputError(f'there is no method "{options.method}"; choose from {", ".join(METHODS)}')
-    for name in (*_POSITIVE, "l2", "seed"):
+    for name in (*_POSITIVE, "l2", "seed", "restarts", "directions"):
         value, positive = getattr(options, name), name in _POSITIVE
         if value is not None and not (0 <= value < np.inf and (value or not positive)):
             wanted = "above 0" if positive else "of at least 0"

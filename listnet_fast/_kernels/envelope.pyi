@@ -1,0 +1,25 @@
+from ..arrays import Doubles, Floats
+from ..lists.shard import Shard
+
+def row_scores(shard: Shard, weights: Doubles) -> Floats:
+    """The score of every row."""
+
+class Direction:
+    """How fast each row's score rises along a line, with every list sorted by that."""
+
+    def __init__(self, shard: Shard, slopes: Floats) -> None: ...
+
+class LineSearch:
+    """One thread's search. Its values are `sign` times the corpus metric."""
+
+    def __init__(self, shard: Shard, table: Floats, formula: int, sign: float) -> None:
+        """`table` holds the shard's statistics row by row."""
+
+    def stand(self, scores: Floats) -> float:
+        """Makes these scores step 0, and returns their value."""
+
+    def along(self, direction: Direction, size: float) -> tuple[float, float]:
+        """The highest value on the line, and a step into the leftmost interval that has it.
+
+        A step of `size` changes the scores by about as much as they differ now.
+        """

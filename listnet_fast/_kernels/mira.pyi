@@ -1,0 +1,27 @@
+from ..arrays import Doubles, Flags
+from ..lists.shard import Shard
+from ..tuners.kbmira import Rules
+
+class Mira:
+    def __init__(
+        self,
+        shard: Shard,
+        weights: Doubles,
+        free: Flags,
+        formula: int,
+        factor: float,
+        length: int,
+        rules: Rules,
+        seed: int,
+    ) -> None:
+        """A gain is `factor` times the formula's value times a size: the statistic numbered
+        `length` or, if that is -1, the number of sentences."""
+
+    def reorder(self) -> None:
+        """Begins an epoch."""
+
+    def run(self, start: int, stop: int) -> tuple[int, float]:
+        """Visits this stretch of the epoch's lists; returns the updates and their summed loss."""
+
+    def averaged(self) -> Doubles:
+        """The starting weights plus those after each update, over the number of updates."""

@@ -1,0 +1,33 @@
+"""Pairwise ranking optimisation with Moses' sampling, and a logistic regression of our own."""
+
+from __future__ import annotations
+
+from ..errors import InputError
+from ..lists.container import Lists
+from ..metrics.targets import Gain
+from ..objectives.pairwise import Pairwise
+from ..progress import Progress
+from ..solvers.lbfgs import lbfgs
+from ..solvers.problem import Penalty, reporting
+from .base import Fit, Tuning, starting_point
+
+_LEAST_GAP = 5.0  # between a pair's sentence-level values, on a scale of 0 to 100
+_DENSE_L2, _SPARSE_L2 = 1e-4, 1e-2
+_PASSES = 200
+
+
+def tune(lists: Lists, options: Tuning, progress: Progress) -> Fit:
+    least = lists.gain_spread if isinstance(lists.metric, Gain) else _LEAST_GAP
+    objective = Pairwise(lists, least, options.seed)
+    if not objective.count:
+        raise InputError(
+            f"PRO has nothing to learn: no two hypotheses of a list differ by {least:g} "
+            f"in {lists.metric.label}; try another --method"
+        )
+    usual = _SPARSE_L2 if len(lists.sparse_names) else _DENSE_L2
+    l2 = usual if options.l2 is None else options.l2
+    start, free = starting_point(lists, options)
+    watched = reporting(objective, progress, "PRO", _PASSES)
+    weights = lbfgs(watched, lists.from_raw(start), Penalty(l2, free), passes=_PASSES)
+    step = f"PRO: logistic regression on {objective.count:,} pairs at L2 = {l2:g}"
+    return Fit(lists.to_raw(weights), [step])

@@ -23,7 +23,7 @@ LF_INLINE lf_numbered *lf_numbering_slot(const lf_numbering *table, int32_t cont
 }
 
 /* The pair's number; a new pair gets the next one and needs room from lf_numbering_reserve. */
-LF_INLINE int32_t lf_number(lf_numbering *table, int32_t context, uint64_t value) {
+LF_INLINE int32_t lf_number_of(lf_numbering *table, int32_t context, uint64_t value) {
     lf_numbered *slot = lf_numbering_slot(table, context, value);
     if (!slot->number) *slot = (lf_numbered){value, context, ++table->count};
     return slot->number;

@@ -22,8 +22,8 @@ LF_INLINE int lf_is_punctuation(uint8_t c) {
 /* A word is numbered eight bytes at a time, starting from its length. */
 LF_INLINE int32_t lf_word_symbol(lf_numbering *table, const uint8_t *p, int64_t length) {
     int32_t context = (int32_t)-length;
-    for (; length > 8; p += 8, length -= 8) context = lf_number(table, context, lf_load8(p));
-    return lf_number(table, context, lf_load_upto8(p, length));
+    for (; length > 8; p += 8, length -= 8) context = lf_number_of(table, context, lf_load8(p));
+    return lf_number_of(table, context, lf_load_upto8(p, length));
 }
 
 LF_INLINE int32_t *lf_word_symbols(lf_numbering *table, const uint8_t *text, int64_t size, int apart, int32_t *out) {
@@ -49,7 +49,7 @@ LF_INLINE int32_t *lf_character_symbols(lf_numbering *table, const uint8_t *p, c
             p++;
         } else {
             p += lf_next_char(p, end, &code);
-            if (unit == LF_CHARACTERS) code = 127 + (uint32_t)lf_number(table, 0, code);
+            if (unit == LF_CHARACTERS) code = 127 + (uint32_t)lf_number_of(table, 0, code);
         }
         *out = (int32_t)code;
         out += unit == LF_CHARACTERS || code != ' ';

@@ -26,7 +26,7 @@ static const char *const PREFIXES[] = {[LF_UNIGRAMS] = "@word_", [LF_BIGRAMS] = 
 
 /* Counts one occurrence in the text whose entries start at `first`. */
 LF_INLINE void count(counter *c, int64_t first, int32_t context, int32_t symbol, spelling before, spelling word) {
-    int32_t known = c->pairs.count, number = lf_number(&c->pairs, context, (uint32_t)symbol);
+    int32_t known = c->pairs.count, number = lf_number_of(&c->pairs, context, (uint32_t)symbol);
     term *t = (term *)c->terms.data + number;
     entry *entries = c->entries.data;
     if (number > known) *t = (term){before, word, -1, 0, 0, -1};

@@ -12,7 +12,7 @@ LF_INLINE int32_t extend(lf_numbering *grams, lf_suffixes *suffixes, int32_t bef
     int32_t known = grams->count, found = 0;
     int n = context;
     for (; n >= 0; n--) {
-        int32_t gram = lf_number(grams, n ? suffixes[before].gram[n - 1] : 0, (uint32_t)symbol);
+        int32_t gram = lf_number_of(grams, n ? suffixes[before].gram[n - 1] : 0, (uint32_t)symbol);
         if (LF_LIKELY(gram <= known)) {
             found = gram;
             break;

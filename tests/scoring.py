@@ -1,8 +1,6 @@
 """What the tests of the metrics share."""
 
 import gzip
-import os
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -34,11 +32,8 @@ def assert_equals_sacrebleu(name, oracle, hyps, refs):
     assert metric.corpus(sums) == pytest.approx(corpus, abs=1e-9)
 
 
-def real_lists(name, count):
-    """The hypotheses and references of the first lists in a folder of LISTNET_DATA."""
-    if "LISTNET_DATA" not in os.environ:
-        pytest.skip("LISTNET_DATA is not set")
-    folder = Path(os.environ["LISTNET_DATA"], name)
+def real_lists(folder, count):
+    """The hypotheses and references of the first lists in a folder of real ones."""
 
     def lines(path):
         return gzip.decompress(path.read_bytes()).decode().split("\n")[:-1]

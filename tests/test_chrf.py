@@ -30,8 +30,8 @@ def test_repetitive_text_and_ties_between_references(name):
 
 @pytest.mark.parametrize("name", ORACLES)
 @pytest.mark.parametrize("folder", ["t5-en-de", "joshua-bn-en"])
-def test_real_lists(name, folder):
-    assert_equals_sacrebleu(name, ORACLES[name], *real_lists(folder, 15))
+def test_real_lists(real_data, name, folder):
+    assert_equals_sacrebleu(name, ORACLES[name], *real_lists(real_data / folder, 15))
 
 
 @pytest.mark.parametrize("name", ORACLES)

@@ -66,8 +66,8 @@ def test_ter_keeps_to_the_beam():
 
 
 @pytest.mark.parametrize("folder", ["t5-en-de", "joshua-bn-en"])
-def test_ter_of_real_lists(folder):
-    hyps, refs = real_lists(folder, 8)
+def test_ter_of_real_lists(real_data, folder):
+    hyps, refs = real_lists(real_data / folder, 8)
     assert_equals_sacrebleu("ter", TER(), [group[::5] for group in hyps], refs)
 
 

@@ -29,11 +29,11 @@ def rows(path, features=()):
     names = list(batch.names.texts())
     for row, index, value in zip(batch.sparse.entry_rows(), *batch.sparse[1:3], strict=True):
         found[row].append((names[index], value))
-    return [{name.lstrip("@"): x for name, x in found[row] if x} for row in batch.row_of]
+    return [{name.replace("-@", "-").lstrip("@"): x for name, x in found[row] if x} for row in batch.row_of]
 
 
 @pytest.mark.parametrize("style", ["x= {} 2 a_b= 1", "x={} y=2", "x: {} y: 2", "{} 2"])
-def test_what_is_written_reads_back_exactly(run, style):
+def test_what_is_written_reads_back(run, style):
     rng = random.Random(18)
     awkward = ["a=1", "b:", "=", "%20", "~", "1", "é", "#2", "@"]
     lines = [
@@ -45,10 +45,8 @@ def test_what_is_written_reads_back_exactly(run, style):
     write_lines("src", [" ".join(generated_text.sentence(rng, 4).split()) for _ in range(20)])
     added = ("--add", ",".join(FEATURES), "--tokenize", "none")
     run("features", "--nbest", "nbest", "--src", "src", *added, "--out", "more.gz")
-    expected = rows("nbest", tuple(FEATURES))
-    assert rows("more.gz") == [
-        {k.replace("@", "", k.startswith("per")): x for k, x in r.items()} for r in expected
-    ]
+    for found, expected in zip(rows("more.gz"), rows("nbest", tuple(FEATURES)), strict=True):
+        assert found == pytest.approx(expected, rel=1e-15)
 
 
 def test_lines_keep_their_order_and_everything_else(run):

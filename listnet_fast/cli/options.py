@@ -7,9 +7,10 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable
 
 from ..errors import InputError
-from ..formats.nbest import Input, as_paths
+from ..formats.nbest import Input
+from ..formats.nbest import paths_of as paths_of
 from ..formats.streams import Path
-from ..loading import Scoring
+from ..loading import Scoring, Storage
 from ..metrics import METRICS
 
 
@@ -84,14 +85,6 @@ def refuse_shared_stdin(*sets: Input) -> None:
         raise InputError("only one file can come from standard input")
 
 
-def paths_of(*sets: Input) -> list[Path]:
-    paths: list[Path | None] = []
-    for files in sets:
-        paths += [*as_paths(files.nbest), *as_paths(files.refs), files.src, files.targets]
-        paths += files.features.values()
-    return [path for path in paths if path is not None]
-
-
 def refuse_overwriting(output: Path, inputs: Iterable[Path]) -> None:
     for path in inputs if output != "-" and os.path.isfile(output) else ():
         if os.path.exists(path) and os.path.samefile(path, output):
@@ -130,3 +123,19 @@ def add_scoring(parser: ArgumentParser, from_model: bool = False) -> None:
 
 def scoring_of(args: Namespace) -> Scoring:
     return Scoring(*(getattr(args, name) for name in Scoring._fields))
+
+
+def add_storage(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("large lists (results do not depend on these)").add_argument
+    add(
+        "--max-memory",
+        metavar="SIZE",
+        help="such as 300M or 8G; past it the lists stream from disk "
+        "(default: half of what the machine or container allows)",
+    )
+    add("--cache", metavar="DIR", help="keep the parsed and scored lists there for later runs")
+    add("--scheduler", metavar="ADDRESS", help="read and train on the workers of a Dask cluster")
+
+
+def storage_of(args: Namespace) -> Storage:
+    return Storage(*(getattr(args, name) for name in Storage._fields))

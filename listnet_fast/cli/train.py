@@ -14,6 +14,7 @@ from __future__ import annotations
 import sys
 from argparse import ArgumentParser, Namespace
 
+from ..errors import InputError
 from ..features import FEATURES
 from ..formats.streams import replacing
 from ..loading import Scoring, load
@@ -53,6 +54,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         default="compiled",
         help="numpy is the slow, readable reference",
     )
+    options.add_storage(parser)
     add_sets(parser, "hold out each of K blocks of the tuning lists in turn")
 
 
@@ -66,9 +68,11 @@ def run(args: Namespace) -> None:
         if args.backend == "numpy":
             from ..reference import reading
 
+            if any(options.storage_of(args)):
+                raise InputError("--backend numpy takes no --max-memory, --cache or --scheduler")
             lists = reading.load(*what)
         else:
-            lists = load(*what, args.threads, bar)
+            lists = load(*what, args.threads, bar, options.storage_of(args))
         fit = tune(lists, tuning, bar)
         model = Model.of(lists, fit, tuning)
         if test or args.cv is not None:

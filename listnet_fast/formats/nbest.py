@@ -39,6 +39,14 @@ def as_paths(paths: Path | Sequence[Path]) -> list[Path]:
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
+def paths_of(*sets: Input) -> list[Path]:
+    paths: list[Path | None] = []
+    for files in sets:
+        paths += [*as_paths(files.nbest), *as_paths(files.refs), files.src, files.targets]
+        paths += files.features.values()
+    return [path for path in paths if path is not None]
+
+
 def open_nbest(
     files: Input,
     closing: ExitStack,

@@ -137,7 +137,7 @@ def open_input(path: Path, encoding: str, closing: ExitStack) -> InputFile:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
+def replacing(path: Path, draft_name: str = ".listnet-fast") -> Iterator[IO[bytes]]:
     """Writes beside `path` and renames into place at the end, so a failure leaves it as it was."""
     if path == "-":
         yield sys.stdout.buffer
@@ -148,9 +148,9 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             yield device
         return
     target = os.path.realpath(path)
-    draft = os.path.join(os.path.dirname(target), f".listnet-fast-{os.urandom(6).hex()}.part")
+    draft = os.path.join(os.path.dirname(target), f"{draft_name}-{os.urandom(6).hex()}.part")
     try:
-        with open(draft, "xb") as file:
+        with open(draft, "xb+") as file:
             with suppress(FileNotFoundError):
                 os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
             with _packed(file, os.path.splitext(path)[1]) as output:

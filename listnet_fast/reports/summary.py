@@ -21,6 +21,8 @@ _NOTES = {
     "empty": "empty hypotheses",
     "empty_references": "empty references",
     "spare_references": "references without a list",
+    "cached": "hypotheses came from the cache",
+    "on_disk": "hypotheses stream from disk, to stay within --max-memory",
 }
 
 

@@ -3,38 +3,43 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ._kernels import passes
-from ._kernels.names import Names
-from .arrays import Doubles, Floats, Ints
-from .errors import InputError
-from .executors.base import Shards
-from .executors.threads import MemoryShards
-from .features.extend import Extender
-from .formats.batch import Batch, total_sign
-from .formats.nbest import Input, open_nbest
-from .formats.schema import TOTAL, Group, width_of
-from .formats.source import Source
-from .lists import spread
-from .lists.container import Lists, Reading
-from .lists.shard import Shard
-from .metrics import metric_class
-from .metrics.base import Metric
-from .metrics.references import SUBWORD_MARKERS, suitable_tokenizer, with_references
-from .metrics.targets import Gain
-from .parallel import each, thread_count
-from .progress import Progress, quiet
-from .texts import Texts, Tokenizer
+from .._kernels import passes
+from .._kernels.names import Names
+from ..arrays import Doubles, Floats, Ints
+from ..errors import InputError
+from ..executors.base import Shards
+from ..executors.threads import MemoryShards
+from ..features.extend import Extender
+from ..formats.batch import Batch, total_sign
+from ..formats.nbest import Input, open_nbest
+from ..formats.schema import TOTAL, Group, width_of
+from ..formats.source import Source
+from ..formats.streams import Path
+from ..lists import spread
+from ..lists.container import Lists, Reading
+from ..lists.shard import Shard
+from ..metrics import metric_class
+from ..metrics.base import Metric
+from ..metrics.references import SUBWORD_MARKERS, suitable_tokenizer, with_references
+from ..metrics.targets import Gain
+from ..parallel import each, thread_count
+from ..progress import Progress, quiet
+from ..texts import Texts, Tokenizer
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 _SHARD_BYTES = (1 << 20, 64 << 20)  # the least and the most input that makes one shard
 _SHARDS_PER_THREAD = 4
-_FEW_SPARSE = 64  # so few sparse features are better off as dense columns
+_SURELY_FITS = 32 << 20  # so little input is read without asking how much memory there is
+FEW_SPARSE = 64  # so few sparse features are better off as dense columns
 
 
 class Scoring(NamedTuple):
@@ -45,6 +50,14 @@ class Scoring(NamedTuple):
     lowercase: bool = False
     subwords: str = "auto"  # undo, keep, or undo those that the references lack
     trust_refs: bool = False  # do not check whether the references are shifted
+
+
+class Storage(NamedTuple):
+    """Where the lists are kept; docs/scale.md explains each. None of it changes the result."""
+
+    max_memory: int | str | None = None  # bytes, or text such as "300M"
+    cache: Path | None = None  # a folder
+    scheduler: str | Client | None = None  # Dask's
 
 
 class Notes(NamedTuple):
@@ -142,6 +155,50 @@ def build_shard(batches: Iterable[Batch], metric: Metric) -> tuple[Shard, Notes]
     return Shard.concatenate(pieces), Notes(counts, batch.names.texts(), bool(batch.missed.any()))
 
 
+class Job(NamedTuple):
+    """The lists to be read, and what turns them into shards."""
+
+    sources: Sequence[Source]
+    extender: Extender
+    metric: Metric
+
+    @property
+    def size(self) -> int:
+        return sum(source.size for source in self.sources)
+
+    def parts(self, threads: int) -> list[Source]:
+        """Enough parts to keep so many threads busy."""
+        step = int(np.clip(self.size // (_SHARDS_PER_THREAD * threads) + 1, *_SHARD_BYTES))
+        return [part for source in self.sources for part in source.split(step)]
+
+    def reader(self, progress: Progress) -> Callable[[Source], Iterator[Batch]]:
+        size = self.size
+
+        def batches(part: Source) -> Iterator[Batch]:
+            for batch in self.extender.batches(part):
+                yield batch
+                progress("reading", len(batch.data), size)
+
+        return batches
+
+
+def _build(
+    job: Job, sets: Sequence[Input], storage: Storage, threads: int, progress: Progress
+) -> tuple[Shards, Sequence[Notes]]:
+    if storage.scheduler is not None:
+        from .cluster import build_on_workers
+
+        return build_on_workers(job, sets, storage, progress)
+    if storage.max_memory is not None or job.size > _SURELY_FITS:
+        from ..executors.budget import Budget
+        from .bounded import build_within
+
+        return build_within(job, Budget.of(storage.max_memory), threads, progress)
+    batches = job.reader(progress)
+    built = each(lambda part: build_shard(batches(part), job.metric), job.parts(threads), threads)
+    return MemoryShards([shard for shard, _ in built], threads), [notes for _, notes in built]
+
+
 def load(
     sets: Sequence[Input],
     scoring: Scoring = Scoring(),
@@ -149,25 +206,23 @@ def load(
     total: bool = True,
     threads: int | None = None,
     progress: Progress = quiet,
+    storage: Storage = Storage(),
 ) -> Lists:
     """Reads tuning sets. `features` are the built-in ones; `total` allows the decoder's total."""
     threads = thread_count(threads)
+    if storage.cache is not None:
+        from .cache import cached
+
+        def read() -> Lists:
+            uncached = storage._replace(cache=None)
+            return load(sets, scoring, features, total, threads, progress, uncached)
+
+        return cached(read, sets, scoring, (list(features), total), storage, threads)
     with ExitStack() as closing:
         sources, metric, reading, spare = prepare(sets, scoring, closing, threads)
         reading = reading._replace(features=tuple(dict.fromkeys(features)))
         extender = Extender.of(sources[0], reading)
-        size = sum(source.size for source in sources)
-        step = int(np.clip(size // (_SHARDS_PER_THREAD * threads) + 1, *_SHARD_BYTES))
-
-        def batches(part: Source) -> Iterable[Batch]:
-            for batch in extender.batches(part):
-                yield batch
-                progress("reading", len(batch.data), size)
-
-        parts = [part for source in sources for part in source.split(step)]
-        built = each(lambda part: build_shard(batches(part), metric), parts, threads)
-    notes = [note for _, note in built]
-    shards = MemoryShards([shard for shard, _ in built], threads)
+        shards, notes = _build(Job(sources, extender, metric), sets, storage, threads, progress)
     groups = list(extender.groups)
     # To Moses a label such as comet_qe is sparse. Where no feature comes and goes, it is not.
     if not sources[0].omits_zeros and not any(n.missed or len(n.sparse_names) for n in notes):
@@ -201,7 +256,7 @@ def assemble(
         groups, counts["total_left_out"] = groups[:-1], total
     names = Names()
     numbers = [names.add(note.sparse_names) for note in notes]
-    densify, sparse_names = len(names) <= _FEW_SPARSE, names.texts()
+    densify, sparse_names = len(names) <= FEW_SPARSE, names.texts()
     shards = shards.apply_each(
         Shard.settled, [(width_of(groups), own, len(names), densify) for own in numbers]
     )
@@ -230,8 +285,8 @@ def assemble(
 def surveyed(lists: Lists) -> Lists:
     """The lists with their spreads measured, and scaled by them."""
     variances = lists.shards.implementation(passes.variances)
-    histograms, lows, highs = zip(*lists.map(_survey, variances), strict=True)
-    spreads = spread.spreads(np.sum(histograms, axis=0), len(lists))
+    spreads = spread.spreads(lists.sum(_histogram, variances), len(lists))
+    lows, highs = zip(*lists.map(_range), strict=True)
     return replace(
         lists,
         spread=spreads[:-1],
@@ -241,7 +296,9 @@ def surveyed(lists: Lists) -> Lists:
     ).scaled(1 / np.where(spreads[:-1] > 0, spreads[:-1], 1))
 
 
-def _survey(
-    shard: Shard, variances: Callable[[Shard], Doubles]
-) -> tuple[Doubles, Doubles, Doubles]:
-    return spread.histogram(variances(shard)), shard.low, shard.high
+def _histogram(shard: Shard, variances: Callable[[Shard], Doubles]) -> Doubles:
+    return spread.histogram(variances(shard))
+
+
+def _range(shard: Shard) -> tuple[Doubles, Doubles]:
+    return shard.low, shard.high

@@ -1,0 +1,106 @@
+"""How much memory a run may use, and how that is divided."""
+
+from __future__ import annotations
+
+import os
+import re
+import resource
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from ..errors import InputError
+
+_INTERPRETER = 40_000_000  # Python, NumPy and the kernels
+_THREAD = 20_000_000  # a batch of text and all that is made from it
+_SHARD_COPIES = 3  # that a thread may hold: the pieces, the whole, and one that is being changed
+_SHARD_BYTES = (1 << 20, 32 << 20)
+_POWERS = {"k": 1, "m": 2, "g": 3, "t": 4}
+
+
+def parse_size(size: int | str) -> int:
+    """A number of bytes, or text such as 300M, 1.5 GB or 2GiB."""
+    match = re.fullmatch(
+        r"(\d{1,18}(?:\.\d{0,18})?) *(?:([kmgt])(i?))?b?", str(size).strip().lower()
+    )
+    if not match:
+        raise InputError(f'--max-memory is "{size}", expected a size such as 300M or 8G')
+    number, unit, binary = match.groups()
+    return int(float(number) * (1024 if binary else 1000) ** _POWERS.get(unit, 0))
+
+
+def megabytes(size: int) -> str:
+    return f"{-(-size // 10**6):,} MB"
+
+
+def container_limits(root: str = "/") -> Iterator[int]:
+    """The memory limits of this process' control groups, version 1 or 2, and of their parents."""
+    entries = []
+    with suppress(OSError), open(os.path.join(root, "proc/self/cgroup"), "rb") as file:
+        entries = [os.fsdecode(line).rstrip("\n").split(":", 2) for line in file]
+    for _, controllers, group in entries:
+        if controllers and "memory" not in controllers.split(","):
+            continue
+        names = ["memory.limit_in_bytes"] if controllers else ["memory.max", "memory.high"]
+        folders = group.rstrip("/").split("/")
+        for depth in range(len(folders)):
+            folder = os.path.join(root, "sys/fs/cgroup", controllers, *folders[: depth + 1])
+            for name in names:
+                with suppress(OSError, ValueError), open(os.path.join(folder, name), "rb") as file:
+                    yield int(file.read())
+
+
+def allowed_memory() -> int:
+    """The least of the machine's memory, the container's, and the process' resource limits."""
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *container_limits()]
+    for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA):
+        if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
+            limits.append(limit)
+    return min(limits)
+
+
+class Budget(NamedTuple):
+    """Work is planned to stay within `bound`, and refused if it cannot stay within `limit`."""
+
+    bound: int
+    limit: int
+    spent: int = _INTERPRETER
+
+    @classmethod
+    def of(cls, max_memory: int | str | None, allowed: int | None = None) -> Budget:
+        """The user's bound, or else half of what is allowed."""
+        if max_memory is not None:
+            return cls(parse_size(max_memory), parse_size(max_memory))
+        allowed = allowed or allowed_memory()
+        return cls(allowed // 2, allowed)
+
+    @property
+    def free(self) -> int:
+        return max(0, self.bound - self.spent)
+
+    def spending(self, size: int, purpose: str, advice: str = "") -> Budget:
+        """What is left once `size` bytes are held."""
+        needed = self.spent + size + _THREAD + _SHARD_COPIES * _SHARD_BYTES[0]
+        if needed > self.limit:
+            chosen = self.bound == self.limit
+            raise InputError(
+                f"{purpose} takes about {megabytes(needed)} of memory, but "
+                f"{'--max-memory is' if chosen else 'this process may use'} "
+                f"{self.limit / 1e6:,.6g} MB; {advice}{'raise' if chosen else 'set'} --max-memory"
+                + " to try nevertheless"
+                * (not chosen)
+            )
+        return self._replace(spent=self.spent + size)
+
+    def threads(self, asked: int, shard: int = _SHARD_BYTES[0]) -> int:
+        """As many threads as can work on shards of this size in half of the free memory."""
+        return max(1, min(asked, self.free // 2 // (_THREAD + _SHARD_COPIES * shard)))
+
+    def shard_bytes(self, threads: int) -> int:
+        """The size of shard that so many threads can work on in that half."""
+        size = (self.free // 2 // threads - _THREAD) // _SHARD_COPIES
+        return max(_SHARD_BYTES[0], min(size, _SHARD_BYTES[1]))
+
+    def holds(self, size: int) -> bool:
+        """Whether shards fit into the other half. After reading, a copy can then be made."""
+        return size <= (self.free - _THREAD) // 2

@@ -1,0 +1,98 @@
+"""Shards in a file. Each thread maps one at a time, so memory does not grow with their number."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import Any
+
+from ..lists.shard import Shard
+from ..parallel import each, stream
+from .base import Result, Shards
+from .budget import Budget
+from .store import Record, Scratch, Store
+from .threads import MemoryShards
+
+Change = tuple[Callable[..., Shard], Sequence[tuple[Any, ...]]]  # a function; arguments by shard
+
+
+@dataclass(frozen=True)
+class DiskShards(Shards):
+    store: Store
+    records: Sequence[Record]
+    budget: Budget
+    threads: int
+    changes: tuple[Change, ...] = ()  # made anew whenever a shard is read
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    @cached_property
+    def size(self) -> int:
+        return sum(record.size for record in self.records)
+
+    @cached_property
+    def _threads(self) -> int:
+        return self.budget.threads(self.threads, max(record.size for record in self.records))
+
+    def _changed(self, number: int, shard: Shard) -> Shard:
+        for function, args in self.changes:
+            shard = function(shard, *args[number])
+        return shard
+
+    def _read(self, number: int) -> Shard:
+        return self._changed(number, self.store.read(self.records[number]))
+
+    def resident(self) -> MemoryShards:
+        """The same shards, all mapped at once and for good."""
+        data = self.store.mapped(0, max(record.offset + record.size for record in self.records))
+
+        def read(number: int) -> Shard:
+            record = self.records[number]
+            own = data[record.offset : record.offset + record.size]
+            return self._changed(number, self.store.read(record, own))
+
+        return MemoryShards(each(read, range(len(self)), self._threads), self.threads)
+
+    def map(self, function: Callable[..., Result], *args: Any) -> Iterator[Result]:
+        return stream(lambda i: function(self._read(i), *args), range(len(self)), self._threads)
+
+    def apply(self, function: Callable[..., Shard], *args: Any) -> DiskShards:
+        return replace(self, changes=(*self.changes, (function, [args] * len(self))))
+
+    def apply_each(self, function: Callable[..., Shard], args: Sequence[tuple[Any, ...]]) -> Shards:
+        changed = replace(self, changes=(*self.changes, (function, args)))
+        if not any(record.vocabulary for record in self.records):
+            return changed
+        store = Scratch()  # to number sparse features in every pass would double its cost
+        records = list(changed.map(store.write))
+        return DiskShards(store, records, self.budget, self.threads)
+
+    def merged(self) -> Shard:
+        self.budget.spending(
+            2 * self.size,
+            "this method visits the lists one by one, and to hold them all",
+            "use the default method or xbleu, which stream from disk, or ",
+        )
+        return self.resident().merged()
+
+
+class MappedShards(Shards):
+    """Shards in a file that fits into memory. The first pass maps them, and they stay."""
+
+    def __init__(self, disk: DiskShards) -> None:
+        self._resident = cache(disk.resident)
+        self._count = len(disk)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def map(self, function: Callable[..., Result], *args: Any) -> Iterator[Result]:
+        return self._resident().map(function, *args)
+
+    def apply_each(self, function: Callable[..., Shard], args: Sequence[tuple[Any, ...]]) -> Shards:
+        return self._resident().apply_each(function, args)
+
+    def merged(self) -> Shard:
+        return self._resident().merged()

@@ -1,0 +1,149 @@
+"""Reading within a budget: shards stay in memory while they fit, and otherwise all go to disk."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ..arrays import offsets_of
+from ..executors.base import Shards
+from ..executors.budget import Budget
+from ..executors.threads import MemoryShards
+from ..formats.batch import Batch
+from ..formats.schema import width_of
+from ..formats.source import BATCH_BYTES, Source
+from ..lists.shard import Shard
+from ..parallel import each
+from ..progress import Progress
+from ..texts import Texts
+from . import FEW_SPARSE, Job, Notes, build_shard
+
+if TYPE_CHECKING:
+    from ..executors.store import Array, Record, Store
+
+LIST_BYTES = 250  # what tuners and the summary hold for each list
+WEIGHT_BYTES = 400  # and solvers for each sparse feature
+_TEXT_COPIES = 4  # that reading makes of a list
+
+
+class _Spilled(NamedTuple):
+    """A shard on disk. The names of its sparse features, which may be as large, are there too."""
+
+    record: Record
+    notes: Notes
+    names: tuple[int, int, int]  # their place, the size of their offsets, and that of their text
+
+
+class _SpilledNotes(Sequence[Notes]):
+    def __init__(self, store: Store, spilled: Sequence[_Spilled]) -> None:
+        self._store, self._spilled = store, spilled
+
+    def __len__(self) -> int:
+        return len(self._spilled)
+
+    def __getitem__(self, number: int) -> Notes:  # type: ignore[override]
+        _, notes, (place, offsets, text) = self._spilled[number]
+        data = self._store.mapped(place, offsets + text)
+        return notes._replace(sparse_names=Texts(data[offsets:], data[:offsets].view(np.int64)))
+
+
+class _Keeper:
+    """Takes the shards from the threads that build them."""
+
+    def __init__(self, budget: Budget) -> None:
+        self._budget, self._lock = budget, threading.Lock()
+        self._held = self._rows = self._names = 0
+        self._kept: dict[int, tuple[Shard, Notes]] = {}  # both by the position of the first list
+        self._spilled: dict[int, _Spilled] = {}
+        self._store: Store | None = None
+
+    def add(self, shard: Shard, notes: Notes) -> None:
+        with self._lock:
+            self._kept[int(shard.ids[0])] = shard, notes
+            if self._fits(shard, notes.sparse_names) and self._store is None:
+                return
+            from ..executors.store import Scratch
+
+            store = self._store = self._store or Scratch()
+            leaving, self._kept = self._kept, {}
+        while leaving:
+            position, (shard, notes) = leaving.popitem()
+            names = notes.sparse_names
+            place = store.add([np.concatenate([names.offsets.view(np.uint8), names.data])])
+            self._spilled[position] = _Spilled(
+                store.write(shard),
+                notes._replace(sparse_names=Texts.of([])),
+                (place, names.offsets.nbytes, names.data.nbytes),
+            )
+
+    def _fits(self, shard: Shard, names: Texts) -> bool:
+        """Counts a shard, with the copies that are made when sparse features are settled."""
+        self._held += shard.dense.nbytes + shard.stats.nbytes + shard.gain.nbytes
+        self._held += shard.first.nbytes + 3 * shard.ids.nbytes
+        if shard.sparse is not None:
+            self._held += shard.sparse.indptr.nbytes + 3 * shard.sparse.values.nbytes
+            self._held += names.data.nbytes + 2 * names.offsets.nbytes
+        self._rows += shard.rows
+        self._names = max(self._names, len(names))
+        densified = 4 * self._rows * (len(shard.dense) + FEW_SPARSE)
+        return self._budget.holds(self._held + (densified if 0 < self._names <= FEW_SPARSE else 0))
+
+    def result(self, threads: int) -> tuple[Shards, Sequence[Notes]]:
+        if self._store is None:
+            shards, notes = zip(*map(self._kept.get, sorted(self._kept)), strict=True)
+            return MemoryShards(shards, threads), notes
+        from ..executors.disk import DiskShards
+
+        spilled = [self._spilled[position] for position in sorted(self._spilled)]
+        for entry in spilled:
+            entry.notes.counts.update(on_disk=entry.notes.counts["lines"])
+        disk = DiskShards(self._store, [entry.record for entry in spilled], self._budget, threads)
+        return disk, _SpilledNotes(self._store, spilled)
+
+
+def _held_by(source: Source) -> int:
+    """The bytes that stay in memory however the shards are kept."""
+    arrays: list[Array | None] = [*source.runs, source.bounds, source.given, source.targets]
+    for groups in (source.references, source.sources):
+        if groups is not None:
+            arrays += [groups.texts.joined(), groups.texts.offsets, groups.bounds]
+    return sum(array.nbytes for array in arrays if array is not None) + LIST_BYTES * len(source)
+
+
+def _longest_list(source: Source) -> int:
+    return int(np.diff(offsets_of(source.runs.size)[source.bounds]).max())
+
+
+def build_within(
+    job: Job, budget: Budget, threads: int, progress: Progress
+) -> tuple[Shards, Sequence[Notes]]:
+    budget = budget.spending(sum(map(_held_by, job.sources)), "training on these lists")
+    beyond_batch = _TEXT_COPIES * max(0, max(map(_longest_list, job.sources)) - 2 * BATCH_BYTES)
+    readers = budget.threads(threads, beyond_batch)
+    for_reading = budget.spending(beyond_batch * readers, "to read the longest list")
+    most, keeper = for_reading.shard_bytes(readers), _Keeper(for_reading)
+    row_bytes, read = (
+        4 * (width_of(job.extender.groups) + job.metric.width + 1),
+        job.reader(progress),
+    )
+
+    def one_shard(batches: Iterator[Batch]) -> Iterator[Batch]:
+        size = 0
+        for batch in batches:
+            yield batch
+            size += row_bytes * len(batch.dense)
+            size += 2 * batch.sparse.values.nbytes if batch.sparse else 0
+            if size >= most:
+                return
+
+    def build(part: Source) -> None:
+        batches = read(part)
+        for first in batches:
+            keeper.add(*build_shard(one_shard(chain([first], batches)), job.metric))
+
+    each(build, job.parts(readers), readers)
+    return keeper.result(threads)

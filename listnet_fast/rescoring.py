@@ -77,6 +77,11 @@ def open_for(model: Model, files: Input, closing: ExitStack, threads: int) -> So
     }
     optional = [Group(*item) for item in dense.items() if item[0] not in model.required]
     source = open_nbest(files, closing, threads, model.required_groups + optional)
+    # In a few lists even the features on every line may be sparse ones that are simply unseen.
+    steady = [g.name for g in source.groups if g.required or len(source) >= _ENOUGH_LISTS]
+    found = (group.name in model.weights for group in source.groups + source.given_groups)
+    if steady and not any(found) and not all(name.startswith("@") for name in model.weights):
+        raise source.error(0, f"the lists have none of the model's features, but {steady[0]}")
     return replace(source, cleaning=source.cleaning + model.reading.subwords)
 
 

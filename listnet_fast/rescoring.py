@@ -164,6 +164,14 @@ def output_lines(source: Source, first_id: int | None) -> Ints:
     return lines
 
 
+def with_gaps(chosen: Iterator[tuple[int, Texts]], lines: Ints) -> Iterator[Bytes]:
+    """What `best_texts` gave, with an empty line for each missing id."""
+    gaps = np.diff(lines, prepend=-1) - 1
+    for first, texts in chosen:
+        before = np.repeat(texts.offsets[:-1], gaps[first : first + len(texts)])
+        yield np.insert(texts.joined(), before, ord("\n"))
+
+
 def rescore(
     model: Model,
     files: Input,
@@ -178,7 +186,5 @@ def rescore(
         if reorder:
             yield from scored(model, source, reordered, threads, progress, marked=True)
             return
-        gaps = np.diff(output_lines(source, files.first_id), prepend=-1) - 1
-        for first, texts in scored(model, source, best_texts, threads, progress):
-            before = np.repeat(texts.offsets[:-1], gaps[first : first + len(texts)])
-            yield np.insert(texts.joined(), before, ord("\n"))
+        chosen = scored(model, source, best_texts, threads, progress)
+        yield from with_gaps(chosen, output_lines(source, files.first_id))

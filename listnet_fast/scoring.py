@@ -2,17 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-
-import numpy as np
+from itertools import chain
+from typing import TypeVar
 
 from .arrays import Doubles
+from .formats.batch import Batch
 from .formats.nbest import Input
 from .formats.source import BATCH_BYTES, Source
 from .loading import Scoring, measure, prepare
+from .metrics.base import Metric
 from .parallel import stream, thread_count
 from .progress import Progress, quiet
+
+Result = TypeVar("Result")
+
+
+def measured(
+    source: Source,
+    metric: Metric,
+    use: Callable[[Batch, Doubles], Result],
+    threads: int,
+    progress: Progress = quiet,
+) -> Iterator[Result]:
+    """use(batch, each row's metric) for every batch, computed in threads and yielded in order."""
+    size = source.size
+
+    def work(part: Source) -> list[Result]:
+        results = []
+        for batch in part.batches():
+            stats, columns = measure(batch, metric)
+            results.append(use(batch, metric.sentence(stats)[columns]))
+        progress("scoring", part.size, size)
+        return results
+
+    return chain.from_iterable(stream(work, source.split(4 * BATCH_BYTES), threads))
 
 
 def score(
@@ -25,14 +50,4 @@ def score(
     threads = thread_count(threads)
     with ExitStack() as closing:
         (source,), metric, _, _ = prepare([files], scoring, closing, threads, by_id=False)
-        size = source.size
-
-        def work(part: Source) -> Doubles:
-            values = []
-            for batch in part.batches():
-                stats, columns = measure(batch, metric)
-                values.append(metric.sentence(stats)[columns[batch.row_of]])
-            progress("scoring", part.size, size)
-            return np.concatenate(values)
-
-        yield from stream(work, source.split(4 * BATCH_BYTES), threads)
+        yield from measured(source, metric, lambda batch, x: x[batch.row_of], threads, progress)

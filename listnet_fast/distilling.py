@@ -1,0 +1,38 @@
+"""Oracle selection: the hypothesis of each list that the metric likes best."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+
+import numpy as np
+
+from .arrays import Bytes
+from .formats.nbest import Input
+from .loading import Scoring, prepare
+from .parallel import thread_count
+from .progress import Progress, quiet
+from .rescoring import best_texts, output_lines, with_gaps
+from .scoring import measured
+
+
+def oracle(
+    files: Input,
+    scoring: Scoring = Scoring(),
+    threads: int | None = None,
+    progress: Progress = quiet,
+) -> Iterator[Bytes]:
+    """The output of the `oracle` command, piece by piece: one line for each reference."""
+    threads = thread_count(threads)
+    with ExitStack() as closing:
+        (source,), metric, _, spare = prepare([files], scoring, closing, threads)
+        first_id, sentences = files.first_id, len(source) + spare
+        if first_id is None and source.references is not None:
+            first_id = int(source.ids[-1] == sentences)
+        lines = output_lines(source, first_id)
+        chosen = measured(
+            source, metric, lambda batch, x: best_texts(batch, metric.sign * x), threads, progress
+        )
+        yield from with_gaps(chosen, lines)
+        if source.keys is None:
+            yield np.full(max(0, sentences - 1 - lines[-1]), ord("\n"), np.uint8)

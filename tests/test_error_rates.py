@@ -5,6 +5,7 @@ import random
 import generated_text
 import numpy as np
 import pytest
+from planted import write_lines
 from rapidfuzz.distance import Levenshtein
 from sacrebleu import TER
 from scoring import assert_equals_sacrebleu, measured, pairs, real_lists
@@ -107,3 +108,10 @@ def test_empty_sides(name):
     metric, stats = measured(name, [["", "a"], ["", "a b"], [], ["a"]], [["a"], [""], ["a"], []])
     assert metric.sentence(stats).tolist() == [100, 0, 0, 100, 100]
     assert metric.sign == -1
+
+
+@pytest.mark.parametrize("name", ["ter", "wer"])
+@pytest.mark.parametrize(("hyp", "ref"), [("a b c d", "a b c d."), ("我喜欢猫", "我喜欢狗")])
+def test_by_default_only_an_unspaced_script_is_split(run, name, hyp, ref):
+    files = write_lines("nbest", [f"0 ||| {hyp} ||| x= 1"]), write_lines("ref", [ref])
+    assert float(run("score", "--nbest", files[0], "--ref", files[1], "--metric", name).out) == 25

@@ -29,7 +29,10 @@ def rows(path, features=()):
     names = list(batch.names.texts())
     for row, index, value in zip(batch.sparse.entry_rows(), *batch.sparse[1:3], strict=True):
         found[row].append((names[index], value))
-    return [{name.replace("-@", "-").lstrip("@"): x for name, x in found[row] if x} for row in batch.row_of]
+    return [
+        {name.replace("-@", "-").lstrip("@"): x for name, x in found[row] if x}
+        for row in batch.row_of
+    ]
 
 
 @pytest.mark.parametrize("style", ["x= {} 2 a_b= 1", "x={} y=2", "x: {} y: 2", "{} 2"])

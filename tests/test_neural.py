@@ -86,3 +86,32 @@ def test_the_command_adds_forward_and_backward_scores(run):
     ]
     found = np.array([line.split()[-3::2] for line in lines], float)
     np.testing.assert_allclose(found.T, expected, rtol=1e-5)
+
+
+def save_tiny(folder, kind, tokenizer, **sizes):
+    kind(kind.config_class(vocab_size=len(tokenizer), **sizes)).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
+def test_a_multilingual_model_needs_its_languages(tmp_path):
+    kind, sizes = (
+        transformers.M2M100ForConditionalGeneration,
+        {"encoder_layers": 1, "decoder_layers": 1},
+    )
+    folder = save_tiny(tmp_path, kind, transformers.NllbTokenizer(), d_model=16, **sizes)
+    for languages in ((), ("eng_Latn", "German")):
+        with pytest.raises(InputError, match="multilingual"):
+            LanguageModel(folder, languages=languages)
+    german, french = (
+        LanguageModel(folder, languages=("eng_Latn", code)).log_probabilities([""], [""])
+        for code in ("deu_Latn", "fra_Latn")
+    )
+    assert german != french
+
+
+def test_a_model_without_its_output_layer_is_refused(tmp_path):
+    kind, tokenizer = transformers.GPT2Model, transformers.AutoTokenizer.from_pretrained(CAUSAL)
+    folder = save_tiny(tmp_path, kind, tokenizer, n_embd=12, n_layer=1, tie_word_embeddings=False)
+    with pytest.raises(InputError, match="lacks lm_head"):
+        LanguageModel(folder)

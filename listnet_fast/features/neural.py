@@ -56,13 +56,15 @@ class LanguageModel:
                 if self.causal
                 else transformers.AutoModelForSeq2SeqLM
             )
-            self.model = loader.from_pretrained(name, trust_remote_code=False).eval()
-            self.model.to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+            self.model, loaded = loader.from_pretrained(
+                name, trust_remote_code=False, output_loading_info=True
+            )
+            self.model.eval().to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
             codes = dict(zip(("src_lang", "tgt_lang"), languages, strict=False))
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(
                 name, trust_remote_code=False, **codes
             )
-        except (OSError, ValueError, ImportError, RuntimeError, AssertionError) as error:
+        except (OSError, ValueError, KeyError, ImportError, RuntimeError, AssertionError) as error:
             cause = str(error).strip().partition("\n")[0]
             raise InputError(f'cannot load the model "{name}": {cause}') from error
         if self.model.device.type == "cpu":
@@ -73,6 +75,15 @@ class LanguageModel:
                 f'"{name}" sees the tokens that it is to predict; '
                 "give a causal or a sequence-to-sequence model"
             )
+        if loaded["missing_keys"]:
+            raise InputError(
+                f'"{name}" is no whole language model: it lacks {min(loaded["missing_keys"])}'
+            )
+        if not self.causal and hasattr(self.tokenizer, "src_lang"):
+            # Such a tokeniser silently takes a missing or unknown language.
+            marks = self._example("", "")
+            if not languages or self.tokenizer.unk_token_id in marks.inputs + marks.labels:
+                raise InputError(f'"{name}" is multilingual: give two of its codes as --languages')
 
     def log_probabilities(
         self,
@@ -89,7 +100,11 @@ class LanguageModel:
         examples, copies = [self._example(*pair) for pair in places], list(places.values())
         values = np.empty(len(texts))
         for batch in self._batches([example.size for example in examples]):
-            for i, value in zip(batch, self._score([examples[i] for i in batch]), strict=True):
+            try:
+                scores = self._score([examples[i] for i in batch])
+            except torch.cuda.OutOfMemoryError:
+                raise ListnetError("the device is out of memory; lower --batch-tokens") from None
+            for i, value in zip(batch, scores, strict=True):
                 values[copies[i]] = value
             advance(sum(len(copies[i]) for i in batch))
         return values

@@ -127,7 +127,7 @@ def metric_for(sources: Sequence[Source], files: Input, scoring: Scoring) -> tup
     tokenize = scoring.tokenize or suitable_tokenizer(
         first.references.texts if first.references else first.first_texts(128)[1]
     )
-    tokenizer = Tokenizer(scoring.tokenize or kind.usual_tokenizer or tokenize, scoring.lowercase)
+    tokenizer = Tokenizer(scoring.tokenize or kind.usual_tokenizer(tokenize), scoring.lowercase)
     return kind(tokenizer), tokenize
 
 

@@ -23,11 +23,14 @@ class Metric(ABC):
     corpus_formula: ClassVar[int]
     # The statistics that hold the hypothesis and the reference length, where there are such.
     lengths: ClassVar[tuple[int, int] | None] = None
-    # The tokeniser used unless one is asked for; None means the one that suits the script.
-    usual_tokenizer: ClassVar[str | None] = "none"
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self.tokenizer = tokenizer
+
+    @staticmethod
+    def usual_tokenizer(suitable: str) -> str:
+        """The one used unless another is asked for, given the one that suits the script."""
+        return "none"
 
     @abstractmethod
     def statistics(self, hyps: Groups, refs: Groups) -> Floats:

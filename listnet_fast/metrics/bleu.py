@@ -17,11 +17,14 @@ class Bleu(Metric):
     sentence_formula = formula.BLEU_PLUS_ONE
     corpus_formula = formula.BLEU
     lengths = (0, 1)
-    usual_tokenizer = None
 
     def __init__(self, tokenizer: Tokenizer, reference_length: str = "closest") -> None:
         super().__init__(tokenizer)
         self.reference_length = reference_length
+
+    @staticmethod
+    def usual_tokenizer(suitable: str) -> str:
+        return suitable
 
     def statistics(self, hyps: Groups, refs: Groups) -> Floats:
         return bleu.statistics(hyps, refs, self.reference_length)

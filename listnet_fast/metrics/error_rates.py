@@ -25,6 +25,11 @@ class Wer(ErrorRate):
     name = "wer"
     label = "WER"
 
+    @staticmethod
+    def usual_tokenizer(suitable: str) -> str:
+        """In a script without spaces, a whole sentence would otherwise be one word."""
+        return "none" if suitable == "13a" else suitable
+
 
 class Cer(ErrorRate):
     """The one space between two words is a character."""
@@ -33,7 +38,7 @@ class Cer(ErrorRate):
     label = "CER"
 
 
-class Ter(ErrorRate):
+class Ter(Wer):
     """Moving a span of words is one edit (Snover et al., 2006). Case never counts."""
 
     name = "ter"

@@ -98,7 +98,7 @@ def test_every_pass_equals_its_twin(instruction_set, width, vocabulary):
 @pytest.mark.parametrize("vocabulary", [0, 6])
 @pytest.mark.parametrize(("reach", "l2"), [(0, 0), (0, 30), (2, 0.1)])
 def test_descent_equals_its_twin(instruction_set, reach, l2, vocabulary):
-    shard, weights = random_shard(3, vocabulary=vocabulary)
+    shard, weights = random_shard(8, vocabulary=vocabulary)
     batches = np.random.default_rng(0).integers(len(SIZES), size=(60, 3))
     frozen = np.array([1, len(weights) - 1])
     ends = []

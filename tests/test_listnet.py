@@ -151,7 +151,7 @@ def test_the_numpy_backend_gives_the_same_weights(run, dev, options):
         weights.append(json.loads(done.out)["weights"])
     assert weights[0].keys() == weights[1].keys()
     compiled, reference = (np.hstack(list(w.values())) for w in weights)
-    np.testing.assert_allclose(compiled, reference, atol=2e-3 * np.abs(compiled).max())
+    np.testing.assert_allclose(compiled, reference, atol=5e-3 * np.abs(compiled).max())
 
 
 @pytest.mark.parametrize("options", [{"pure": True}, {"batches": 500}, {}], ids=str)

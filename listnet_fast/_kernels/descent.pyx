@@ -1,5 +1,8 @@
 """The ListNet cross-entropy under either normalisation, and stochastic gradient descent on it."""
 
+from libc.math cimport fabs, log, rint
+from libc.stdint cimport uint32_t
+
 from .block cimport Block, Rows, add_sparse_scores, add_weighted_sums, list_scores
 from .checked cimport *
 from .vector cimport LANES, Simd, on_grid
@@ -9,6 +12,15 @@ import numpy as np
 
 cdef extern from *:
     void prefetch "__builtin_prefetch"(const void *address) noexcept nogil
+
+
+cdef inline int64_t whole_lanes(int64_t n) noexcept nogil:
+    return (n + LANES - 1) // LANES * LANES
+
+
+cdef inline float *aligned(float *p) noexcept nogil:
+    """The next address at which a whole vector starts."""
+    return p + (-<size_t>p // sizeof(float)) % LANES
 
 
 cdef inline void target_of(const Rows *rows, int64_t index, float sharpness, float *out) noexcept nogil:
@@ -36,8 +48,10 @@ cdef inline double score_slopes(const Simd *simd, float *s, int64_t n, const flo
     if measure:
         for j in range(n):
             loss -= <double>target[j] * s[j]
-    loss += simd.softmax(s, n)
-    simd.update(s, stretch, -stretch, target, n)
+    cdef float highest, mass = simd.exponentials(s, n, &highest)
+    if measure:
+        loss += highest + log(mass)
+    simd.update(s, stretch / mass, -stretch, target, n)
     if reach > 0:
         # Raising the top score, or lowering the bottom one, squeezes all the others.
         for j in range(n):
@@ -65,13 +79,32 @@ def cross_entropy(shard, weights, float sharpness, float reach=0):
     return sums
 
 
+cdef float narrow_column(const float *column, int64_t n, int64_t pitch, bint second, uint32_t *words) noexcept nogil:
+    """Writes one column of a pair in 16 bits, the second before the first, and returns its unit."""
+    cdef int64_t j
+    cdef float largest = 0
+    cdef uint32_t *word
+    for j in range(n):
+        largest = max(largest, <float>fabs(column[j]))
+    cdef double steps = 32000.0 / largest if largest > 0 else 0
+    for j in range(n):
+        word = words + j // LANES * pitch + j % LANES
+        if second:
+            word[0] = <uint32_t><int32_t>rint(column[j] * steps) & 0xFFFF
+        else:
+            word[0] |= <uint32_t><int32_t>rint(column[j] * steps - word[0] / 65536.0) << 16
+    return largest / (32000.0 * 65536.0)
+
+
 cdef class Descent:
-    # Lists are visited at random, so each is copied to one stretch of memory: its scaled columns,
-    # then its target distribution.
+    # Lists are visited at random and memory sets the pace, so each is copied to one short stretch:
+    # the unit of each column, the target distribution, and the columns in 16 bits. Their rounding,
+    # 2e-5 of a list's range, is far below the noise of the method.
     cdef Block block
     cdef object packed, places, state, frozen, start
     cdef const float *x
     cdef const int64_t *place
+    cdef int64_t pairs, head
     cdef float *w
     cdef float *sparse_w
     cdef float reach
@@ -80,8 +113,10 @@ cdef class Descent:
     def __cinit__(self, shard, weights, frozen, float sharpness, float reach=0):
         self.block = shard.block
         cdef const Rows *rows = &self.block.rows
-        cdef int64_t i, f, j, n
-        self.places = np.concatenate([[0], np.cumsum((shard.stop - shard.start) * (rows.width + 1))])
+        cdef int64_t i, f, n
+        self.pairs, self.head = (rows.width + 1) // 2, whole_lanes(rows.width)
+        sizes = self.head + (shard.stop - shard.start + (LANES - 1)) // LANES * LANES * (self.pairs + 1)
+        self.places = np.concatenate([[0], np.cumsum(sizes)])
         self.place = as_ints(self.places, rows.lists + 1)
         self.packed = self.block.scratch(self.place[rows.lists])
         self.state = self.block.scratch(rows.features + LANES)
@@ -89,30 +124,41 @@ cdef class Descent:
         self.w = as_floats(self.state, 0)
         self.sparse_w = self.w + rows.width + LANES
         self.frozen, self.start, self.reach, self.sparse_factor = frozen, weights, reach, 1
-        cdef float *out = as_floats(self.packed, 0)
-        self.x = out
+        cdef float *packed = aligned(as_floats(self.packed, 0))
+        cdef float *out
+        cdef uint32_t *words
+        self.x = packed
         with nogil:
             for i in range(rows.lists):
-                n = rows.stop[i] - rows.start[i]
-                for f in range(rows.width):
-                    rows.simd.scores(rows.dense + f * rows.stride + rows.start[i], 0, 1, n, rows.scale + f, False, out)
-                    out += n
-                target_of(rows, i, sharpness, out)
-                out += n
+                n, out = rows.stop[i] - rows.start[i], packed + self.place[i]
+                target_of(rows, i, sharpness, out + self.head)
+                words = <uint32_t *>(out + self.head + whole_lanes(n))
+                for f in range(rows.width - 1, -1, -1):
+                    out[f] = rows.scale[f] * narrow_column(
+                        rows.dense + f * rows.stride + rows.start[i], n, self.pairs * LANES, f % 2, words + f // 2 * LANES
+                    )
 
     def weights(self):
         cdef int64_t width = self.block.rows.width
         sparse = self.state[width + LANES : self.block.rows.features + LANES]
         return np.concatenate([self.state[:width], sparse * self.sparse_factor], dtype=np.float64)
 
-    cdef void list_gradient(self, int64_t index, float *slopes, float *spare, float *gradient) noexcept nogil:
+    cdef void add_gradient(self, int64_t index, int64_t following, float *slopes, float *spare, float *sums, float *total) noexcept nogil:
+        """Adds one list's dense gradient to `total`, while the following list comes into cache."""
         cdef const Rows *rows = &self.block.rows
-        cdef const float *x = self.x + self.place[index]
-        cdef int64_t n = rows.stop[index] - rows.start[index]
-        rows.simd.scores(x, n, rows.width, n, self.w, False, slopes)
+        cdef int64_t f, n = rows.stop[index] - rows.start[index], front = self.head + whole_lanes(n)
+        cdef const float *unit = self.x + self.place[index]
+        cdef const float *ahead = self.x + self.place[following]
+        for f from 0 <= f < front by LANES:
+            prefetch(ahead + f)
+        for f in range(self.head):
+            sums[f] = self.w[f] * unit[f]
+        rows.simd.narrow_scores(unit + front, self.pairs, n, sums, ahead + front, slopes)
         add_sparse_scores(rows, index, self.sparse_w, self.sparse_factor, slopes)
-        score_slopes(rows.simd, slopes, n, x + rows.width * n, self.reach, spare, False)
-        rows.simd.weighted_sums(x, n, rows.width, n, slopes, gradient)
+        score_slopes(rows.simd, slopes, n, unit + self.head, self.reach, spare, False)
+        rows.simd.narrow_sums(unit + front, self.pairs, n, slopes, ahead + front + self.pairs * whole_lanes(n) // 2, sums)
+        for f in range(self.head):
+            total[f] += sums[f] * unit[f]
 
     cdef void move_sparse(self, int64_t index, const float *slopes, float step) noexcept nogil:
         cdef const Rows *rows = &self.block.rows
@@ -123,13 +169,13 @@ cdef class Descent:
 
     def run(self, batches, rates, double l2):
         cdef const Rows *rows = &self.block.rows
-        cdef int64_t count, size, b, k, f, room = rows.longest + LANES, pitch = rows.width + LANES
+        cdef int64_t count, size, b, k, f, room = whole_lanes(rows.longest), pitch = self.head + LANES
         count, size = batches.shape
         cdef const int64_t *order = as_indices(batches, count * size, rows.lists)
         cdef const double *rate = as_doubles(rates, count)
         cdef bint sparse = rows.indptr != NULL
         scratch = self.block.scratch((1 + (size if sparse else 1)) * room + 2 * pitch)
-        cdef float *gradient = as_floats(scratch, 0)
+        cdef float *gradient = aligned(as_floats(scratch, 0))
         cdef float *total = gradient + pitch
         cdef float *spare = total + pitch
         cdef float *slopes = spare + room
@@ -139,9 +185,11 @@ cdef class Descent:
         cdef double keep, step
         with nogil:
             for b in range(count):
+                for f in range(self.head):
+                    total[f] = 0
                 for k in range(size):
-                    self.list_gradient(order[b * size + k], slopes + sparse * k * room, spare, gradient)
-                    rows.simd.update(total, k > 0, 1, gradient, rows.width)
+                    f = b * size + k
+                    self.add_gradient(order[f], order[min(f + 1, count * size - 1)], slopes + sparse * k * room, spare, gradient, total)
                 # The decay is implicit, which is stable at any rate.
                 keep = 1 / (1 + rate[b] * l2)
                 step = -keep * rate[b] / size

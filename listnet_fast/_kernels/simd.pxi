@@ -9,11 +9,18 @@ from .vector cimport LANES, TILE, Simd, on_grid
 
 
 cdef extern from "lanes.h" nogil:
+    """
+    /* Lanes stay in registers only if every helper is inlined. */
+    #undef CYTHON_INLINE
+    #define CYTHON_INLINE inline __attribute__((always_inline, unused))
+    """
     ctypedef struct Lanes "lf_lanes":
         pass
 
     Lanes splat "lf_splat"(float x)
     Lanes load "lf_load"(const float *p)
+    Lanes load_narrow "lf_load_narrow"(const float *p, bint second)
+    void prefetch "__builtin_prefetch"(const void *address)
     void store "lf_store"(float *p, Lanes a)
     Lanes add "lf_add"(Lanes a, Lanes b)
     Lanes sub "lf_sub"(Lanes a, Lanes b)
@@ -76,20 +83,25 @@ cdef inline float highest(const float *s, int64_t n) noexcept nogil:
     return largest(top)
 
 
-cdef double softmax(float *s, int64_t n) noexcept nogil:
-    # log sum exp(s) = top + log sum exp(s - top), in which no exponent is positive
+cdef float exponentials(float *s, int64_t n, float *top_score) noexcept nogil:
     cdef int64_t last = (n - 1) // LANES * LANES, j
     cdef float top = highest(s, n)
+    top_score[0] = top
     cdef Lanes part, total = exp_negative(first(sub(load(s + last), splat(top)), n - last, -100))
     store(s + last, total)
     for j from 0 <= j < last by LANES:
         part = exp_negative(sub(load(s + j), splat(top)))
         store(s + j, part)
         total = add(total, part)
-    cdef float mass = sum_of(total)
-    part = splat(1 / mass)
+    return sum_of(total)
+
+
+cdef double softmax(float *s, int64_t n) noexcept nogil:
+    # log sum exp(s) = top + log sum exp(s - top), in which no exponent is positive
+    cdef int64_t j
+    cdef float top, mass = exponentials(s, n, &top)
     for j from 0 <= j < n by LANES:
-        store(s + j, mul(load(s + j), part))
+        store(s + j, mul(load(s + j), splat(1 / mass)))
     return top + log(mass)
 
 
@@ -152,5 +164,39 @@ cdef void update(float *w, float keep, float step, const float *g, int64_t n) no
         store(w + j, moved if j + LANES <= n else first(moved, n - j, 0))
 
 
-cdef Simd table = Simd(scores, softmax, weighted_sums, outer_sums, argmax, update)
+cdef void narrow_scores(const float *x, int64_t pairs, int64_t n, const float *w, const float *ahead, float *out) noexcept nogil:
+    cdef int64_t j, k
+    cdef Lanes even, odd
+    for j from 0 <= j < n by LANES:
+        even = odd = splat(0)
+        for k in range(pairs):
+            prefetch(ahead)
+            even = mul_add(splat(w[2 * k]), load_narrow(x, False), even)
+            odd = mul_add(splat(w[2 * k + 1]), load_narrow(x, True), odd)
+            x += LANES
+            ahead += LANES // 2
+        store(out + j, add(even, odd))
+
+
+cdef void narrow_sums(const float *x, int64_t pairs, int64_t n, const float *p, const float *ahead, float *out) noexcept nogil:
+    cdef int64_t j, k
+    cdef Lanes a, b, c, d, weight
+    cdef const float *tile
+    for k from 0 <= k < pairs by 2:
+        a = b = c = d = splat(0)
+        tile = x + k * LANES
+        for j from 0 <= j < n by LANES:
+            prefetch(ahead)
+            weight = load(p + j)
+            a = mul_add(weight, load_narrow(tile, False), a)
+            b = mul_add(weight, load_narrow(tile, True), b)
+            if k + 1 < pairs:
+                c = mul_add(weight, load_narrow(tile + LANES, False), c)
+                d = mul_add(weight, load_narrow(tile + LANES, True), d)
+            tile += pairs * LANES
+            ahead += LANES
+        sum_four(a, b, c, d, out + 2 * k)
+
+
+cdef Simd table = Simd(scores, softmax, exponentials, weighted_sums, outer_sums, argmax, update, narrow_scores, narrow_sums)
 TABLE = PyCapsule_New(&table, "listnet_fast.Simd", NULL)

@@ -15,6 +15,8 @@ ctypedef struct Simd:
     void (*scores)(const float *x, int64_t stride, int64_t width, int64_t n, const float *w, bint add, float *out) noexcept nogil
     # Turns scores into probabilities, with zeros past the end, and returns their log-sum-exp.
     double (*softmax)(float *s, int64_t n) noexcept nogil
+    # The same without the division: exp(s - top), their sum, and the top score.
+    float (*exponentials)(float *s, int64_t n, float *top) noexcept nogil
     # out[f] = sum of p * x[f], for a p with zeros past the end; `out` has room for width + 3.
     void (*weighted_sums)(const float *x, int64_t stride, int64_t width, int64_t n, const float *p, float *out) noexcept nogil
     # Adds the lower triangle of the sum of p z z^T, z = (x - mean) * scale, to `sums`, on the grid.
@@ -24,6 +26,10 @@ ctypedef struct Simd:
     int64_t (*argmax)(const float *s, int64_t n) noexcept nogil
     # w = keep * w + step * g, with zeros past the end: the weight update.
     void (*update)(float *w, float keep, float step, const float *g, int64_t n) noexcept nogil
+    # `scores` and `weighted_sums` for a list stored in 16 bits: for each LANES rows, one vector per
+    # pair of columns (see lf_load_narrow). Each fetches half as many bytes at `ahead` into cache.
+    void (*narrow_scores)(const float *x, int64_t pairs, int64_t n, const float *w, const float *ahead, float *out) noexcept nogil
+    void (*narrow_sums)(const float *x, int64_t pairs, int64_t n, const float *p, const float *ahead, float *out) noexcept nogil
 
 
 cdef inline double on_grid(double x, double unit) noexcept nogil:

@@ -1,5 +1,5 @@
-/* Decimal numbers, read without regard to the locale. Up to 15 digits with a small exponent are
-   rounded correctly, in one division; longer ones are within two units in the last place. */
+/* Decimal numbers, read without regard to the locale. Up to 19 digits, with at most 27 of them
+   after the point, are rounded correctly; others are within a few units in the last place. */
 #ifndef LF_NUMBER_H
 #define LF_NUMBER_H
 
@@ -37,6 +37,21 @@ LF_INLINE const uint8_t *lf_digits(const uint8_t *p, uint64_t *value, int64_t *d
     return p;
 }
 
+/* value / 10^places, rounded correctly, for a value above 0 and at most 27 places. */
+static inline double lf_exact_quotient(uint64_t value, int places) {
+    uint64_t fives = 1; /* 10^places is this times 2^places */
+    for (uint64_t power = 5, rest = (uint64_t)places; rest; rest >>= 1, power *= power) fives *= rest & 1 ? power : 1;
+    int up = __builtin_clzll(value), down = __builtin_clzll(fives);
+    __uint128_t scaled = (__uint128_t)(value << up) << 62;
+    uint64_t quotient = (uint64_t)(scaled / (fives << down));
+    /* A remainder sets the lowest bit, so that the conversion does not see a tie. */
+    quotient |= (__uint128_t)quotient * (fives << down) != scaled;
+    uint64_t bits = (uint64_t)(1023 + down - up - 62 - places) << 52;
+    double unit;
+    memcpy(&unit, &bits, sizeof unit);
+    return (double)(int64_t)quotient * unit;
+}
+
 static inline const uint8_t *lf_any_number(const uint8_t *p, double *out) {
     double sign = *p == '-' ? -1 : 1;
     p += *p == '-' || *p == '+';
@@ -64,7 +79,9 @@ static inline const uint8_t *lf_any_number(const uint8_t *p, double *out) {
         exponent += direction * written;
     }
     double result = (double)value;
-    if (exponent < -22) result = result / 1e22 / pow(10, (double)(-exponent - 22));
+    if (exponent < 0 && exponent >= -27 && value && (value >> 53 || exponent < -22))
+        result = lf_exact_quotient(value, (int)-exponent);
+    else if (exponent < -22) result = result / 1e22 / pow(10, (double)(-exponent - 22));
     else if (exponent > 22) result = value ? result * pow(10, (double)exponent) : 0;
     else result = exponent < 0 ? result / LF_TENS[-exponent] : result * LF_TENS[exponent];
     *out = sign * result + 0.0;

@@ -114,7 +114,7 @@ def test_mert_says_that_it_leaves_sparse_features_alone(run, tmp_path):
     assert "w_2" not in json.loads((tmp_path / "model.json").read_text())["weights"]
 
 
-@pytest.mark.parametrize("method", ["mert", "kbmira", "pro"])
+@every_method
 def test_reports_progress_and_stops_when_interrupted_there(dev, method):
     stages = []
 

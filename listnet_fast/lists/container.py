@@ -90,6 +90,12 @@ class Lists:
     def scaled(self, scale: Doubles) -> Lists:
         return replace(self, shards=self.shards.apply(Shard.scaled, scale, self.unit), scale=scale)
 
+    def without_sparse(self) -> Lists:
+        if not len(self.sparse_names):
+            return self
+        shards = self.shards.apply(Shard.without_sparse)
+        return replace(self, shards=shards, sparse_names=Texts.of([]))
+
     def merged(self) -> Shard:
         """Everything as one shard in this process, for tuners that are sequential by nature."""
         return self.shards.merged()

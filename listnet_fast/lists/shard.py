@@ -124,6 +124,9 @@ class Shard:
     def scaled(self, scale: Doubles, unit: float) -> Shard:
         return replace(self, scale=scale, unit=unit)
 
+    def without_sparse(self) -> Shard:
+        return replace(self, sparse=None)
+
     def settled(self, columns: int, numbers: Codes, vocabulary: int, densify: bool) -> Shard:
         """With only its first dense `columns`, and its sparse features given their final `numbers`.
 

@@ -82,6 +82,22 @@ def cross_entropy(shard: Shard, weights: Doubles, sharpness: float, reach: float
     return np.append(log_mass.sum() - target @ scores, table.x @ slopes)
 
 
+def expected_stats(shard: Shard, weights: Doubles, sentence: bool = False) -> Doubles:
+    table = Table.of(shard)
+    p = table.softmax(weights @ table.x)[0]
+    return table.gain[None] @ p if sentence else table.stats @ p
+
+
+def expected_gradient(
+    shard: Shard, weights: Doubles, slopes: Doubles, sentence: bool = False
+) -> Doubles:
+    table = Table.of(shard)
+    p = table.softmax(weights @ table.x)[0]
+    values = slopes @ (table.gain[None] if sentence else table.stats)
+    gradient: Doubles = table.x @ (p * (values - table.sums(p * values)[table.owner]))
+    return gradient
+
+
 def best_stats(shard: Shard, weights: Doubles | None) -> Floats:
     table = Table.of(shard)
     return shard.stats[

@@ -11,15 +11,19 @@ from .problem import NOISE, CurvedObjective, Penalty, backtrack
 _FLAT = 1e-7
 
 
-def solve(hessian: Doubles, gradient: Doubles) -> Doubles:
-    """hessian^-1 gradient, without the directions in which the Hessian is flat."""
+def whitening(hessian: Doubles) -> Doubles:
+    """Columns B with B' hessian B = 1, without the directions in which the Hessian is flat."""
     size = np.sqrt(np.maximum(hessian.diagonal(), 1e-12))
     curvature, directions = np.linalg.eigh(hessian / size / size[:, None])
     firm = curvature > _FLAT * curvature.max(initial=0)
-    step: Doubles = (
-        directions[:, firm] @ ((gradient / size) @ directions[:, firm] / curvature[firm]) / size
-    )
-    return step
+    basis: Doubles = directions[:, firm] / np.sqrt(curvature[firm]) / size[:, None]
+    return basis
+
+
+def solve(hessian: Doubles, gradient: Doubles) -> Doubles:
+    """hessian^-1 gradient, in the same directions."""
+    basis = whitening(hessian)
+    return basis @ (gradient @ basis)
 
 
 def newton(

@@ -2,6 +2,7 @@
 
 METHODS = {
     "listnet": "listnet",
+    "xbleu": "xbleu",
     "mert": "mert",
     "kbmira": "kbmira",
     "pro": "pro",

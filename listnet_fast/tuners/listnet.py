@@ -19,11 +19,27 @@ from ..solvers.sgd import schedule
 from .base import Fit, Tuning, starting_point
 
 MOST_FOR_NEWTON = 64  # with more weights, a Hessian costs more passes than it saves
+# Any of these options asks for the ListNet loss alone, in place of the default recipe.
+_PURE = (
+    "pure",
+    "preset",
+    "solver",
+    "temperature",
+    "normalize",
+    "range",
+    "batches",
+    "batch_size",
+    "rate",
+)
 _SPARSE_L2 = 1e-2
 _VALUES_PER_STRETCH = 200_000_000  # about a tenth of a second of SGD
 
 
 def tune(lists: Lists, options: Tuning, progress: Progress) -> Fit:
+    if not any(getattr(options, name) for name in _PURE):
+        from . import recipe
+
+        return recipe.tune(lists, options, progress)
     options = _complete(lists, options)
     assert options.temperature and options.range and options.l2 is not None
     if options.normalize == "features":

@@ -1,0 +1,59 @@
+"""The default: ListNet, leaning toward the decoder, then refined for the corpus metric."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..arrays import Doubles, Flags, dot
+from ..lists.container import Lists
+from ..objectives.listnet import ListNet
+from ..progress import Progress
+from ..solvers.lbfgs import lbfgs
+from ..solvers.newton import newton, solve
+from ..solvers.problem import Penalty
+from .base import Fit, Tuning, starting_point
+from .direction import Flat, decoder_weights
+from .refine import RIDGE, frozen_part, refine, sharpened
+
+_TOLERANCE = 1e-3  # of the ListNet loss; only the direction is kept
+_STEPS = 30
+_LEAST_FROZEN = 0.1  # of their share in the starting weights, should ListNet want them reversed
+
+
+def tune(lists: Lists, options: Tuning, progress: Progress) -> Fit:
+    _, free = starting_point(lists, options)
+    known, name = decoder_weights(lists, options)
+    fit = refine(lists, options, lambda part: _start(part, known, free), progress)
+    steps = ["ListNet", *[f"averaged with {name}"] * bool(known.any()), "temperature calibrated"]
+    return fit._replace(steps=[*steps, *fit.steps])
+
+
+def _start(lists: Lists, known: Doubles, free: Flags) -> Doubles:
+    flat = Flat(lists)
+    learnt, known = flat.unit(_listnet(flat, free | (known != 0))), flat.unit(known)
+    # The decoder counts as far as ListNet agrees with it, and for more where lists are few.
+    agreement = max(dot(known, flat.times_covariance(learnt)), 0)
+    weights = learnt + (agreement + (max(lists.width, 1) / len(lists)) ** 0.5) * known
+    frozen = frozen_part(lists, known, free)
+    if frozen.any():
+        factor = max(dot(frozen, weights) / dot(frozen, frozen), _LEAST_FROZEN)
+        weights = np.where(free, weights, factor * frozen)
+    return sharpened(lists, flat.unit(weights), flat.entropy)
+
+
+def _listnet(flat: Flat, free: Flags) -> Doubles:
+    """The dense weights for a target whose temperature is the metric's spread within lists."""
+    lists, weights = flat.lists.without_sparse(), np.zeros(len(free))
+    width, free = lists.width, free[: lists.width]
+    if not free.any():
+        return weights
+    loss = ListNet(lists, 1 / lists.gain_spread)
+    if len(flat.covariance):
+        ridge = RIDGE * flat.covariance.diagonal()
+        hessian = (flat.covariance + np.diag(ridge)) * np.outer(free, free)
+        first = solve(hessian, loss.target - flat.mean[:width]) * free
+        weights[:width] = newton(loss.curved, first, Penalty(ridge, free), _TOLERANCE, _STEPS)
+    else:
+        penalty = Penalty(width / lists.counts["rows"], free)
+        weights[:width] = lbfgs(loss, np.zeros(width), penalty, _TOLERANCE / 100, _STEPS)
+    return weights

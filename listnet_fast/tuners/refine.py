@@ -1,0 +1,128 @@
+"""From a good direction to the best weights for the corpus metric; docs/recipe.md explains it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from ..arrays import Doubles, Flags, dot
+from ..lists.container import Lists
+from ..lists.magnitudes import sparse_magnitudes
+from ..objectives.expected import ExpectedMetric
+from ..objectives.listnet import moments
+from ..progress import Progress, quiet
+from ..solvers.lbfgs import lbfgs
+from ..solvers.newton import whitening
+from ..solvers.problem import Penalty, reporting
+from .base import Fit, Tuning, starting_point
+from .listnet import MOST_FOR_NEWTON
+from .validation import choose_l2
+
+PRIOR = 8.0  # the prior's precision, in units of the features' covariance in one list
+RIDGE = 1e-3  # added to correlations, so that collinear features get no huge opposite weights
+_L2_BY_LIST = (128, 32, 8, 2, 0.5, 0.125, 0.03)  # the candidates, times the number of lists
+_CURVATURE = 0.03  # roughly the objective's, per unit of score variance; it sets the first step
+_TOLERANCE = 1e-3  # in spreads of the sentence-level metric
+_STEPS = 20
+
+_ENTROPY = 0.5  # the share of a uniform choice's entropy that is left at the start
+_SHARPEST = 64.0  # lists with many equal scores never get there
+
+
+def sharpened(lists: Lists, weights: Doubles, uniform: float) -> Doubles:
+    """Scales weights that give scores of unit variance; `uniform` is the entropy at scale 0."""
+    if not uniform > 0 or not weights.any():
+        return weights
+    low, high, factor = 0.0, math.inf, 2.5
+    for _ in range(8):
+        log_mass, mean, _ = moments(lists, factor * weights)
+        share = (log_mass - factor * dot(weights, mean)) / uniform
+        low, high = (factor, high) if share > _ENTROPY else (low, factor)
+        # Entropy falls about exponentially with the factor.
+        factor *= math.log(_ENTROPY) / math.log(min(max(share, 0.01), 0.9))
+        if not low <= factor <= high:
+            factor = math.sqrt(low * high)
+        if abs(share - _ENTROPY) < 0.05 or factor > _SHARPEST:
+            break
+    return min(factor, _SHARPEST) * weights
+
+
+class Refiner:
+    """Maximises the expected metric under a Gaussian prior around given weights.
+
+    For a few dense features the prior bounds the variance of the change in scores, so it does not
+    matter how they are scaled or mixed. Sparse features, and dense ones if there are many, have
+    plain L2 on values of about unit size.
+    """
+
+    def __init__(self, lists: Lists, free: Flags) -> None:
+        self.few = lists.width if lists.width <= MOST_FOR_NEWTON else 0
+        self.free = free[: self.few]
+        dense = np.ones(lists.width - self.few)
+        magnitudes, shares = sparse_magnitudes(lists)
+        self.units = free[self.few :] / np.append(dense, magnitudes)
+        self.variances = np.append(dense, shares)
+
+    def path(
+        self, lists: Lists, centre: Doubles, strengths: Sequence[float], progress: Progress = quiet
+    ) -> Iterator[Doubles]:
+        """The optimum for each strength of L2, each search starting from the one before."""
+        basis, metric = self._basis(lists, centre), ExpectedMetric(lists)
+        rank = basis.shape[1]
+
+        def weights_at(point: Doubles) -> Doubles:
+            return centre + np.append(basis @ point[:rank], self.units * point[rank:])
+
+        def objective(point: Doubles) -> tuple[float, Doubles]:
+            loss, gradient = metric(weights_at(point))
+            return loss, np.append(gradient[: self.few] @ basis, self.units * gradient[self.few :])
+
+        watched = reporting(objective, progress, "refining", _STEPS)
+        point = np.zeros(rank + len(self.units))
+        for l2 in strengths:
+            precision = np.full(len(point), l2)
+            if self.units.any():
+                precision[:rank] = PRIOR / len(lists)
+            curvature = precision + _CURVATURE * np.append(np.ones(rank), self.variances)
+            guess = 1 / np.where(curvature > 0, curvature, 1)
+            penalty = Penalty(precision, np.ones(len(point), np.bool_))
+            point = lbfgs(watched, point, penalty, _TOLERANCE, _STEPS, guess.__mul__)
+            yield weights_at(point)
+
+    def _basis(self, lists: Lists, centre: Doubles) -> Doubles:
+        """Directions in which the scores change independently, each by one deviation."""
+        if not self.free.any():
+            return np.zeros((self.few, 0))
+        covariance = moments(lists, centre, covariance=True).covariance
+        covariance *= np.outer(self.free, self.free) * (1 + RIDGE * np.eye(self.few))
+        return whitening(covariance) * self.free[:, None]
+
+
+def refine(
+    lists: Lists, options: Tuning, start: Callable[[Lists], Doubles], progress: Progress
+) -> Fit:
+    """Refines `start(lists)`, in which frozen weights are their given values times one factor."""
+    given, free = starting_point(lists, options)
+    refiner, l2 = Refiner(lists, free), options.l2
+    step = f"expected corpus {lists.metric.label}"
+    if l2 is None and refiner.units.any():
+        strengths = [strength / len(lists) for strength in _L2_BY_LIST]
+        l2 = choose_l2(
+            lists, lambda part: refiner.path(part, start(part), strengths), strengths, progress
+        )
+        step += f", with L2 {l2:.2g} by cross-validation"
+    l2 = PRIOR / len(lists) if l2 is None else l2
+    (weights,) = refiner.path(lists, start(lists), [l2], progress)
+    frozen = frozen_part(lists, lists.from_raw(given), free)
+    if frozen.any():
+        weights *= dot(frozen, frozen) / dot(frozen, weights)
+    return Fit(lists.to_raw(weights), [step])
+
+
+def frozen_part(lists: Lists, weights: Doubles, free: Flags) -> Doubles:
+    """The weights that may not move and do affect the ranking; the others are 0."""
+    part = weights * ~free
+    part[: lists.width] *= lists.spread > 0
+    return part

@@ -1,0 +1,39 @@
+"""Choices that are made by cross-validation within the tuning set."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from ..arrays import Doubles
+from ..lists.container import Lists, summed
+from ..progress import Progress
+
+FOLDS = 3
+_RUNS = 4  # stretches of neighbouring lists per fold, so that a document seldom straddles folds
+_PATIENCE = 2  # candidates in a row that are no better than the best
+
+# Given some lists, yields the weights that each candidate learns from them.
+Path = Callable[[Lists], Iterator[Doubles]]
+
+
+def folds(lists: Lists) -> list[tuple[Lists, Lists]]:
+    """Pairs of lists to learn from and lists to measure on; none if there are too few."""
+    if len(lists) < FOLDS * _RUNS:
+        return []
+    fold_of = np.arange(len(lists)) * FOLDS * _RUNS // len(lists) % FOLDS
+    return [(lists.select(fold_of != k), lists.select(fold_of == k)) for k in range(FOLDS)]
+
+
+def choose_l2(lists: Lists, path: Path, strengths: Sequence[float], progress: Progress) -> float:
+    """The one of the falling `strengths` with the best held-out metric; the strongest on a tie."""
+    running = [(path(known), unseen) for known, unseen in folds(lists)]
+    values: list[float] = []
+    while running and len(values) < len(strengths):
+        stats = [unseen.best_stats(next(fits)) for fits, unseen in running]
+        values.append(lists.metric.sign * lists.metric.corpus(summed(np.hstack(stats))))
+        progress("choosing L2", 1, len(strengths))
+        if len(values) > np.argmax(values) + _PATIENCE and values[-1] < max(values):
+            break
+    return strengths[int(np.argmax(values or [0]))]

@@ -79,9 +79,12 @@ class Model(NamedTuple):
 
     @classmethod
     def load(cls, path: Path) -> Model:
-        name = name_of(path)
+        return cls.parse(read_utf8(path), name_of(path))
+
+    @classmethod
+    def parse(cls, text: bytes, name: str) -> Model:
         try:
-            data = json.loads(read_utf8(path), parse_int=float)
+            data = json.loads(text, parse_int=float)
         except (json.JSONDecodeError, RecursionError) as error:
             raise InputError(f"{name}: not a model file: {error}") from None
         if not isinstance(data, dict) or "format" not in data:

@@ -22,6 +22,8 @@ COMMANDS = {
     "score": "print the sentence-level metric of every hypothesis",
     "oracle": "choose the hypothesis of each list that is closest to the reference",
     "features": "write n-best lists with built-in features or a model's scores added",
+    "weights": "write a model's weights for a decoder",
+    "moses-bin": "write stand-ins for Moses' extractor, mert, kbmira and others",
 }
 
 

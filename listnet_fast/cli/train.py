@@ -24,7 +24,8 @@ from ..tuners.base import tune
 from . import options
 from .bar import Bar
 from .sets import add_sets, sets_of
-from .tuning import add_tuning, names, tuning_of
+from .tuning import add_tuning, names, refuse_unused, tuning_of
+from .weights import add_weights_out, check_weights_out, write_weights
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -47,6 +48,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="leave out the total and the length, so that a decoder can use the weights",
     )
+    add_weights_out(parser)
     add_tuning(parser)
     parser.add_argument(
         "--backend",
@@ -61,7 +63,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     (sets, test), scoring, tuning = sets_of(args), options.scoring_of(args), tuning_of(args)
     options.refuse_overwriting(args.out, options.paths_of(*sets, *filter(None, [test])))
-    own = not (args.decoder_only or tuning.preset)
+    refuse_unused(tuning)
+    check_weights_out(args, options.paths_of(*sets, *filter(None, [test])))
+    own = not (args.decoder_only or args.weights_out or tuning.preset)
     verdicts = []
     with replacing(args.out) as output, Bar() as bar:
         what = sets, scoring, ["length"] * own + args.add, own
@@ -84,4 +88,9 @@ def run(args: Namespace) -> None:
                 trust = Scoring(trust_refs=scoring.trust_refs)
                 verdicts.append(evaluation.evaluate(model, test, trust, args.threads, bar))
         output.write(model.to_json().encode())
+        if args.weights_out:
+            # Moses' rescore.py wants a weight for every label, even if that is 0.
+            zeros = {name: 0.0 for name in lists.sparse_names if name not in model.weights}
+            complete = {**model.weights, **zeros}
+            write_weights(model._replace(weights=complete), args.weights_out, args)
     print(training_summary(lists, fit), *verdicts, sep="\n", file=sys.stderr)

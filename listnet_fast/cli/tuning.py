@@ -4,8 +4,18 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
+from ..errors import InputError
+from ..exchange import read_weights
 from ..tuners import METHODS
 from ..tuners.base import Tuning
+
+_ONLY_FOR = {
+    "pure preset solver normalize range batches batch_size rate": "listnet",
+    "temperature": "listnet mlp",
+    "l2": "listnet xbleu pro mlp",
+    "restarts directions": "mert",
+    "epochs max_step": "kbmira",
+}
 
 
 def names(text: str) -> list[str]:
@@ -17,6 +27,12 @@ def add_tuning(parser: ArgumentParser) -> None:
     add("--method", choices=METHODS, default="listnet", help="default: listnet")
     add("--seed", type=int, default=0, metavar="N", help="default: 0")
     add("--l2", type=float, metavar="X", help="the strength of regularisation")
+    add(
+        "--init",
+        dest="init_file",
+        metavar="FILE",
+        help="starting weights: a model, a moses.ini or another weights file",
+    )
     add(
         "--freeze",
         type=names,
@@ -59,4 +75,16 @@ def add_tuning(parser: ArgumentParser) -> None:
 
 
 def tuning_of(args: Namespace) -> Tuning:
-    return Tuning(**{name: value for name, value in vars(args).items() if name in Tuning._fields})
+    given = {name: value for name, value in vars(args).items() if name in Tuning._fields}
+    if args.init_file is not None:
+        given["init"] = read_weights(args.init_file)
+    return Tuning(**given)
+
+
+def refuse_unused(tuning: Tuning) -> None:
+    """Refuses an option that the chosen method would ignore."""
+    for names, methods in _ONLY_FOR.items():
+        for name in names.split() if tuning.method not in methods.split() else ():
+            if getattr(tuning, name) is not Tuning._field_defaults[name]:
+                flag = name.replace("_", "-")
+                raise InputError(f"--{flag} does not apply to --method {tuning.method}")

@@ -66,12 +66,8 @@ def read_sentences(
             for f, name in zip(files, names, strict=True)
         ]
         first_id = 0
-    count, ids = len(files[0]), source.ids
-    for path, lines in zip(paths, files, strict=True):
-        if len(lines) != count:
-            raise InputError(
-                f"{name_of(path)} has {len(lines):,} lines, but {name_of(paths[0])} has {count:,}"
-            )
+    sentences = line_by_line(files, paths)
+    count, ids = len(sentences), source.ids
     if first_id is None:
         first_id = int(ids.min() == 1 and ids.max() == count)
     beyond = (ids < first_id) | (ids >= first_id + count)
@@ -81,6 +77,17 @@ def read_sentences(
             f"{name_of(paths[0])} has {count:,} lines, for ids {first_id} to {first_id + count - 1}"
         )
         raise source.error(position, f"id {ids[position]} has no {kind}: {held}")
+    return sentences, ids - first_id
+
+
+def line_by_line(files: Sequence[Texts], paths: Sequence[Path]) -> Groups:
+    """Group i holds line i of every file."""
+    count = len(files[0])
+    for path, lines in zip(paths, files, strict=True):
+        if len(lines) != count:
+            raise InputError(
+                f"{name_of(path)} has {len(lines):,} lines, but {name_of(paths[0])} has {count:,}"
+            )
     order = np.arange(count * len(files)).reshape(len(files), count).T.ravel()
     texts = files[0] if len(files) == 1 else Texts.concatenate(files).take(order)
-    return Groups(texts, np.arange(count + 1) * len(files)), ids - first_id
+    return Groups(texts, np.arange(count + 1) * len(files))

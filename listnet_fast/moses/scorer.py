@@ -1,0 +1,118 @@
+"""A metric with Moses' tokens, from the flags that describe it."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser
+from contextlib import ExitStack
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Floats
+from ..errors import InputError
+from ..formats.nbest import Input, open_nbest
+from ..formats.sentences import line_by_line, read_lines
+from ..formats.source import Source
+from ..metrics import metric_class
+from ..metrics.base import Metric
+from ..metrics.bleu import MosesBleu
+from ..texts import Groups, Texts, Tokenizer
+
+_TYPES = ("BLEU", "TER", "WER", "CHRF")
+_SETTINGS = {"case": ("true", "false"), "reflen": ("closest", "shortest", "average")}
+
+
+def commas(text: str) -> list[str]:
+    return [part for part in text.split(",") if part]
+
+
+def add_scorer(parser: ArgumentParser) -> None:
+    parser.add_argument("--sctype", *["-s"] * (parser.prog != "kbmira"), help=", ".join(_TYPES))
+    parser.add_argument("--scconfig", "-c", default="", help="such as case:false,reflen:shortest")
+
+
+def add_encoding(parser: ArgumentParser) -> None:
+    parser.add_argument("--encoding", default="utf-8", help="of the text (not a flag of Moses)")
+
+
+def reported(metric: Metric, value: float) -> float:
+    """A corpus value as Moses gives it: from 0 to 1, and higher being better."""
+    return value / 100 if metric.sign > 0 else 1 - value / 100
+
+
+class Scorer:
+    def __init__(
+        self, kind: str | None = None, config: str = "", factors: str = "", command: str = ""
+    ) -> None:
+        self.kind, self._command = (kind or "BLEU").upper(), command
+        if self.kind not in _TYPES:
+            raise InputError(f"--sctype {kind} is not supported; choose from {', '.join(_TYPES)}")
+        settings = dict(part.partition(":")[::2] for part in commas(config))
+        for key, value in settings.items():
+            if value not in _SETTINGS.get(key, ()):
+                raise InputError(f"--scconfig {key}:{value} is not supported")
+        self._lowercase, words = settings.get("case") == "false", Tokenizer("spaces")
+        self.metric: Metric = (
+            MosesBleu(words, settings.get("reflen", "closest"))
+            if self.kind == "BLEU"
+            else metric_class(self.kind.lower())(words)
+        )
+        if factors and not all(map(str.isdecimal, factors.split("|"))):
+            raise InputError(f'--factors is "{factors}", expected numbers such as 0 or 0|2')
+        self._factors = [int(factor) for factor in factors.split("|") if factor]
+
+    def statistics(self, hyps: Groups, references: Groups) -> Floats:
+        """Those of hypotheses as they were read, against references from `words`."""
+        return self.metric.statistics(self.words(hyps), references)
+
+    def words(self, groups: Groups) -> Groups:
+        texts = self._filtered(groups.texts) if self._command else groups.texts
+        if self._factors:
+            texts = Texts.of(" ".join(map(self._factored, text.split(" "))) for text in texts)
+        if self._lowercase:  # of ASCII letters only
+            texts = Texts(np.frombuffer(texts.data.tobytes().lower(), np.uint8), texts.offsets)
+        return Groups(self.metric.tokenizer(texts), groups.bounds)
+
+    def _factored(self, word: str) -> str:
+        factors = word.split("|")
+        if word and max(self._factors) >= len(factors):
+            raise InputError(f'--factors: "{word}" has no factor {max(self._factors)}')
+        return word and "|".join(factors[k] for k in self._factors)
+
+    def _filtered(self, texts: Texts) -> Texts:
+        import subprocess
+
+        lines = texts.take(np.arange(len(texts)), b"\n").joined().tobytes()
+        done = subprocess.run(self._command, shell=True, input=lines, stdout=subprocess.PIPE)
+        output = done.stdout.decode(errors="replace").removesuffix("\n").split("\n")
+        if done.returncode or len(output) != len(texts):
+            raise InputError(
+                f"--filter gave {len(output):,} lines for {len(texts):,}, "
+                f"and exit status {done.returncode}"
+            )
+        return Texts.of(output)
+
+    def references(self, paths: list[str], encoding: str, needed: int) -> Groups:
+        """The words of each line's references. There must be `needed` lines or more."""
+        if not paths:
+            raise InputError("no reference file was given")
+        found = self.words(line_by_line([read_lines(path, encoding) for path in paths], paths))
+        if len(found) < needed:
+            raise InputError(f"{paths[0]} has {len(found):,} lines; the input needs {needed:,}")
+        return found
+
+
+def open_lists(
+    paths: list[str], encoding: str, closing: ExitStack, threads: int, by_id: bool = True
+) -> Source:
+    """As Moses sees them: no marker is undone, and a label with "_" and one value is sparse."""
+    source = open_nbest(Input(paths, encoding=encoding), closing, threads, by_id=by_id)
+    if source.keys is not None and by_id:
+        raise source.error(0, "the ids must be line numbers of the references, from 0")
+    kept = [k for k, group in enumerate(source.groups) if "_" not in group.name or group.width > 1]
+    return replace(
+        source,
+        groups=tuple(source.groups[k] for k in kept),
+        marks="".join(source.marks[k] for k in kept),
+        cleaning=("spaces",),
+    )

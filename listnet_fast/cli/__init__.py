@@ -19,6 +19,7 @@ COMMANDS = {
     "train": "learn weights from n-best lists and references",
     "rescore": "choose the best hypothesis of each list with a model",
     "evaluate": "test whether a model gains on held-out lists",
+    "compare": "run every tuner, and show their dev and test scores",
     "score": "print the sentence-level metric of every hypothesis",
     "oracle": "choose the hypothesis of each list that is closest to the reference",
     "features": "write n-best lists with built-in features or a model's scores added",

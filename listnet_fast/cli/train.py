@@ -34,6 +34,20 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     options.add_input(parser)
     options.add_scoring(parser)
+    add_features(parser)
+    add_weights_out(parser)
+    add_tuning(parser)
+    parser.add_argument(
+        "--backend",
+        choices=["compiled", "numpy"],
+        default="compiled",
+        help="numpy is the slow, readable reference",
+    )
+    options.add_storage(parser)
+    add_sets(parser, "hold out each of K blocks of the tuning lists in turn")
+
+
+def add_features(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("features").add_argument
     add(
         "--add",
@@ -48,16 +62,6 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="leave out the total and the length, so that a decoder can use the weights",
     )
-    add_weights_out(parser)
-    add_tuning(parser)
-    parser.add_argument(
-        "--backend",
-        choices=["compiled", "numpy"],
-        default="compiled",
-        help="numpy is the slow, readable reference",
-    )
-    options.add_storage(parser)
-    add_sets(parser, "hold out each of K blocks of the tuning lists in turn")
 
 
 def run(args: Namespace) -> None:

@@ -23,7 +23,8 @@ def histogram(variances: Doubles) -> Doubles:
     )
     amounts = (fraction > 0, fraction.astype(np.float32))
     return np.stack(
-        [np.bincount(cells.ravel(), x.ravel(), _OCTAVES * len(variances)) for x in amounts]
+        [np.bincount(cells.ravel(), x.ravel(), _OCTAVES * len(variances)) for x in amounts],
+        dtype=np.float64,  # of no lists, bincount gives integers
     )
 
 

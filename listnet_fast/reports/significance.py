@@ -36,6 +36,9 @@ class Difference(NamedTuple):
             return "none"
         return "gain" if self.low > 0 else "loss" if self.high < 0 else "none"
 
+    def as_dict(self) -> dict[str, object]:
+        return {**self._asdict(), "outcome": self.outcome}
+
 
 def paired_bootstrap(metric: Metric, baseline: Floats, system: Floats) -> Difference:
     """Compares two (statistics, lists) arrays."""

@@ -14,12 +14,13 @@ class Verdict(NamedTuple):
     """`str` gives the report that the commands print."""
 
     metric: Metric
-    on: str  # what was measured, such as "80 held-out lists"
+    on: str  # what was measured, such as "80 lists"
     lists: int
     first: Score
     rescored: Score
     oracle: Score  # of each list's best hypothesis by the sentence-level metric
     difference: Difference  # of rescored against first
+    chosen: Floats  # the (statistics, lists) of the choices, to test them against another model's
 
     @classmethod
     def of(cls, metric: Metric, on: str, first: Floats, chosen: Floats, best: Floats) -> Verdict:
@@ -33,30 +34,32 @@ class Verdict(NamedTuple):
             Score.of(metric, chosen),
             Score.of(metric, best),
             paired_bootstrap(metric, first, chosen),
+            chosen,
         )
 
     def as_dict(self) -> dict[str, Any]:
         return {
             "metric": self.metric.signature,
+            "on": self.on,
             "lists": self.lists,
             "first_best": self.first._asdict(),
             "rescored": self.rescored._asdict(),
             "oracle": self.oracle._asdict(),
-            **self.difference._asdict(),
-            "outcome": self.difference.outcome,
+            **self.difference.as_dict(),
         }
 
     def __str__(self) -> str:
         metric, found = self.metric, self.difference
         gain, low, high = (f"{value:+{digits(metric)}}" for value in found[:3])
-        fall = f" (a gain is a fall in {metric.label})" * (metric.sign < 0)
+        lower = ", lower being better" * (metric.sign < 0)
         return "\n".join(
             [
-                f"{metric.label} on {self.on} ({metric.signature}):",
+                f"{metric.label} on {self.on} ({metric.signature}){lower}:",
                 score_line("first-best", metric, self.first),
                 score_line("rescored", metric, self.rescored),
                 score_line("oracle", metric, self.oracle),
-                f"  {'gain':<11}{gain:>6}   95% interval {low} to {high}, p = {found.p:.4f}{fall}",
+                f"  {'gain':<11}{gain:>6}   95% interval {low} to {high}, "
+                f"one-sided p = {found.p:.4f}",
                 f"  {found.changed:,} of the lists change in score; "
                 f"paired bootstrap, {RESAMPLES:,} resamples",
                 self._conclusion(),

@@ -18,6 +18,7 @@ from .formats.batch import Batch
 from .formats.nbest import Input, open_nbest
 from .formats.schema import Group, width_of
 from .formats.source import BATCH_BYTES, Source
+from .formats.writing import with_features
 from .lists.container import Reading
 from .parallel import stream, thread_count
 from .progress import Progress, quiet
@@ -55,7 +56,8 @@ def annotate(
             else:
                 scores = model(batch, lambda share: progress(_STAGE, int(share * size_here), size))
                 values = np.column_stack([values, scores])
-            return _with_features(batch, template, values, _equals(source))
+            fields = _fields(batch, template, values, _equals(source))
+            return with_features(source, batch, fields, values.shape[1])
 
         def work(part: Source) -> Texts:
             return Texts.concatenate(list(map(lines, extender.batches(part, marked=True))))
@@ -92,7 +94,7 @@ def _template(groups: tuple[Group, ...], source: Source) -> str:
     )
 
 
-def _with_features(batch: Batch, template: str, values: Doubles, equals: str) -> Texts:
+def _fields(batch: Batch, template: str, values: Doubles, equals: str) -> list[str]:
     fields = [template % tuple(row) for row in values.tolist()]
     if batch.sparse is not None:
         labels = [name[0] == "@" and f" {name[1:]}{equals}" for name in batch.names.texts()]
@@ -101,14 +103,7 @@ def _with_features(batch: Batch, template: str, values: Doubles, equals: str) ->
             fields[row] += "".join(
                 [f"{label}{counts[k]:g}" for k in range(*entries) if (label := labels[indices[k]])]
             )
-    new, base = Texts.of([*fields, "\n"]), len(batch.data)
-    start, middle, _, _, end = batch.marks.T
-    first, last = base + new.offsets[batch.row_of], base + new.offsets[batch.row_of + 1]
-    newline = np.full(len(start), base + new.offsets[-2])
-    starts = np.stack([start, first, middle, newline], axis=1).ravel()
-    stops = np.stack([middle, last, end, newline + 1], axis=1).ravel()
-    spans = Texts.spans(np.concatenate([batch.data, new.data]), starts, stops)
-    return Texts(spans.data, spans.offsets[::4].copy())
+    return fields
 
 
 def _in_input_order(pieces: Iterable[Texts], source: Source) -> Iterator[Bytes]:

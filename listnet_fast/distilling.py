@@ -9,10 +9,11 @@ import numpy as np
 
 from .arrays import Bytes
 from .formats.nbest import Input
+from .formats.writing import best_lines
 from .loading import Scoring, prepare
 from .parallel import thread_count
 from .progress import Progress, quiet
-from .rescoring import best_texts, output_lines, with_gaps
+from .rescoring import output_lines, with_gaps
 from .scoring import measured
 
 
@@ -26,13 +27,14 @@ def oracle(
     threads = thread_count(threads)
     with ExitStack() as closing:
         (source,), metric, _, spare = prepare([files], scoring, closing, threads)
-        first_id, sentences = files.first_id, len(source) + spare
-        if first_id is None and source.references is not None:
-            first_id = int(source.ids[-1] == sentences)
-        lines = output_lines(source, first_id)
+        lines, sentences = output_lines(source), len(source) + spare
         chosen = measured(
-            source, metric, lambda batch, x: best_texts(batch, metric.sign * x), threads, progress
+            source,
+            metric,
+            lambda batch, x: best_lines(source, batch, metric.sign * x),
+            threads,
+            progress,
         )
         yield from with_gaps(chosen, lines)
-        if source.keys is None:
+        if source.keys is None and not source.layout.whole_lines:
             yield np.full(max(0, sentences - 1 - lines[-1]), ord("\n"), np.uint8)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from .arrays import Bytes, Doubles, Ints
 from .errors import InputError
 from .features.extend import SUITABLE, Extender
 from .features.length import PER_TOKEN
+from .formats import writing
 from .formats.batch import Batch
 from .formats.nbest import Input, open_nbest
 from .formats.schema import TOTAL, Group
@@ -115,34 +117,10 @@ def scored(
             yield from results
 
 
-def best_texts(batch: Batch, scores: Doubles) -> tuple[int, Texts]:
-    """The position of the batch's first list, and each list's best text as a line."""
-    rows = screen.first_highest(scores, batch.bounds)
-    return batch.first, batch.texts.texts.take(batch.text_of[rows], b"\n")
-
-
-def reordered(batch: Batch, scores: Doubles) -> Bytes:
-    """The batch's lines, best first, with the scores as their totals."""
-    by_line = scores[batch.row_of]
-    lists = np.repeat(np.arange(len(batch)), np.diff(batch.line_bounds))
-    order = np.lexsort((-by_line, lists))
-    start, _, total_start, total_end, end = batch.marks[order].T
-    # A total is written with a separator before it, which only a line without a total takes.
-    totals = Texts.of(f" ||| {score!r}\n" for score in scores.tolist())
-    rows, base = batch.row_of[order], len(batch.data)
-    first, last = (
-        base + totals.offsets[rows] + 5 * (total_start < total_end),
-        base + totals.offsets[rows + 1],
-    )
-    starts = np.stack([start, first, total_end, last - 1], axis=1).ravel()
-    stops = np.stack([total_start, last - 1, end, last], axis=1).ravel()
-    return Texts.spans(np.concatenate([batch.data, totals.data]), starts, stops).joined()
-
-
-def output_lines(source: Source, first_id: int | None) -> Ints:
+def output_lines(source: Source) -> Ints:
     """The line of the output, from 0, that belongs to each list."""
-    ids = source.ids
-    if source.keys is not None:
+    ids, first_id = source.ids, source.first_id
+    if source.keys is not None or source.layout.whole_lines:
         return np.arange(len(source))
     if first_id is None and ids[0] == 1:
         raise source.error(
@@ -164,11 +142,11 @@ def output_lines(source: Source, first_id: int | None) -> Ints:
     return lines
 
 
-def with_gaps(chosen: Iterator[tuple[int, Texts]], lines: Ints) -> Iterator[Bytes]:
-    """What `best_texts` gave, with an empty line for each missing id."""
+def with_gaps(chosen: Iterator[Texts], lines: Ints) -> Iterator[Bytes]:
+    """A line for each list, with an empty line for each missing id."""
     gaps = np.diff(lines, prepend=-1) - 1
-    for first, texts in chosen:
-        before = np.repeat(texts.offsets[:-1], gaps[first : first + len(texts)])
+    for texts in chosen:
+        before, gaps = np.repeat(texts.offsets[:-1], gaps[: len(texts)]), gaps[len(texts) :]
         yield np.insert(texts.joined(), before, ord("\n"))
 
 
@@ -184,7 +162,8 @@ def rescore(
     with ExitStack() as closing:
         source = open_for(model, files, closing, threads)
         if reorder:
-            yield from scored(model, source, reordered, threads, progress, marked=True)
+            whole = partial(writing.reordered, source)
+            yield from scored(model, source, whole, threads, progress, marked=True)
             return
-        chosen = scored(model, source, best_texts, threads, progress)
-        yield from with_gaps(chosen, output_lines(source, files.first_id))
+        chosen = scored(model, source, partial(writing.best_lines, source), threads, progress)
+        yield from with_gaps(chosen, output_lines(source))

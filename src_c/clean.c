@@ -46,12 +46,19 @@ static int subword_marks(lf_span text) {
     int marks = 0;
     for (const uint8_t *p = text.start; text.end - p >= 3; p++) {
         if (!memcmp(p, "\xE2\x96\x81", 3)) marks |= LF_SENTENCEPIECE;
-        if (!memcmp(p + 1, "@@", 2) && *p != ' ' && (p + 3 == text.end || p[3] == ' ')) marks |= LF_BPE;
+        if (!memcmp(p + 1, "@@", 2) && *p > ' ' && (p + 3 == text.end || p[3] == ' ')) marks |= LF_BPE;
     }
     return marks;
 }
 
+static lf_span first_factor(lf_span text) {
+    for (const uint8_t *p = text.start; text.end - p >= 5; p++)
+        if (!memcmp(p, "|COL|", 5)) return lf_trim(text.start, p);
+    return text;
+}
+
 int64_t lf_clean(lf_span text, int marks, uint8_t *out, int *wide) {
+    if (LF_UNLIKELY(marks & LF_FACTORS)) text = first_factor(text);
     int64_t length = text.end - text.start;
     uint32_t high = 0, pairs = 0;
     for (int64_t i = 0; i < length; i += 16) {

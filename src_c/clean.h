@@ -9,6 +9,7 @@ enum {
     LF_SEGMENTS = 2,      /* Moses' |0-1| */
     LF_BPE = 4,           /* "do@@ or" */
     LF_SENTENCEPIECE = 8, /* U+2581 starts a word, and spaces only divide pieces */
+    LF_FACTORS = 16,      /* Travatar's |COL| and the factors after it */
 };
 
 /* Undoes those of the `marks` that the text shows. Writes the result, which is never longer, to

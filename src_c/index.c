@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "records.h"
+
 enum { WINDOW = 128 << 10 }; /* small enough to be scanned while it is still in cache */
 
 /* Reads until `size` bytes are in or the file ends. Returns how many, or -1. */
@@ -21,24 +23,31 @@ static int64_t read_at(int file, uint8_t *out, int64_t size, int64_t offset) {
 typedef struct {
     lf_names *ids;
     lf_index *index;
+    lf_buffer scratch;
     uint8_t lead[16 + LF_SLACK]; /* how the last line began, up to the end of its first separator */
     uint32_t lead_mask;          /* its bytes; 0 if it is too long to keep */
 } scanner;
 
 static lf_fault add_line(scanner *s, const uint8_t *start, const uint8_t *end, int64_t offset) {
-    lf_span line = lf_line_content(start, end);
-    if (line.start == line.end) return LF_FINE;
-    const uint8_t *bar = line.start;
-    while (bar < line.end && !lf_is_separator(bar)) bar++;
-    lf_span key = lf_trim(line.start, bar);
-    if (bar == line.end || key.start == key.end) return LF_NO_ID;
-    int32_t id = lf_names_add(s->ids, key.start, key.end - key.start);
-    if (id < 0) return id == LF_NAMES_FULL ? LF_TOO_MANY_NAMES : LF_NO_MEMORY;
     lf_index *index = s->index;
+    lf_style style = (lf_style)index->style;
+    lf_span key;
+    int64_t count;
+    lf_fault fault = lf_identify(style, (lf_span){start, end}, &s->scratch, &key, &count);
+    if (fault) {
+        index->faulty_size = end - start < (int64_t)sizeof index->faulty ? end - start : (int64_t)sizeof index->faulty;
+        memcpy(index->faulty, start, (size_t)index->faulty_size);
+    }
+    if (fault || !count) return fault;
+    int64_t id = lf_is_counted(style) ? index->before++ / index->per_source : lf_names_add(s->ids, key.start, key.end - key.start);
+    if (id < 0) return id == LF_NAMES_FULL ? LF_TOO_MANY_NAMES : LF_NO_MEMORY;
     lf_run *runs = lf_reserve(&index->runs, (size_t)(index->count + 1) * sizeof *runs);
     if (!runs) return LF_NO_MEMORY;
     if (!index->count || runs[index->count - 1].id != id) runs[index->count++] = (lf_run){id, offset, index->lines, 0};
-    runs[index->count - 1].rows++;
+    runs[index->count - 1].rows += count;
+    if (style != LF_BARS) return LF_FINE;
+    const uint8_t *bar = key.end;
+    while (*bar != '|') bar++;
     memcpy(s->lead, start, 16);
     s->lead_mask = bar + 3 - start <= 16 ? (uint32_t)lf_low_bits(bar + 3 - start) : 0;
     return LF_FINE;
@@ -76,10 +85,10 @@ static lf_fault scan(scanner *s, int file, int64_t first, int64_t last, lf_buffe
 }
 
 lf_fault lf_scan(int file, int64_t first, int64_t last, lf_names *ids, lf_index *index) {
-    scanner s = {ids, index, {0}, 0};
+    scanner s = {.ids = ids, .index = index};
     lf_buffer window = {0};
     lf_fault fault = scan(&s, file, first, last, &window);
-    free(window.data);
+    free(window.data), free(s.scratch.data);
     return fault;
 }
 

@@ -8,14 +8,19 @@
 /* Consecutive lines with one id. `line` counts from 0 at the first line of the scanned range. */
 typedef struct { int64_t id, offset, line, rows; } lf_run;
 
-/* Start from all zeros. */
+/* Set the first three members and zero the rest. */
 typedef struct {
+    int64_t style;
+    int64_t per_source, before; /* for counted lines: how many make a list, and how many have gone by */
     lf_buffer runs;
     int64_t count;
     int64_t lines; /* the lines scanned; after a fault, those before it */
+    int64_t faulty_size;
+    char faulty[200]; /* how the line with the fault starts */
 } lf_index;
 
-/* Scans the lines that start in bytes first .. last - 1 of a file, numbering ids in `ids`. */
+/* Scans the lines that start in bytes first .. last - 1 of a file, numbering ids in `ids`.
+   The id of a counted line is the position of its list. */
 lf_fault lf_scan(int file, int64_t first, int64_t last, lf_names *ids, lf_index *index);
 
 /* Reads `count` extents of files end to end into `out`. An extent that passes the end of its file

@@ -2,7 +2,7 @@
 
 #include "clean.h"
 #include "number.h"
-#include "unicode.h"
+#include "records.h"
 
 /* The hash tables of one list. A row is entered under the hash of its bytes, which spares parsing
    most repeats. Rows that share a text are also entered under the hash of their values, which finds
@@ -21,7 +21,7 @@ typedef struct {
     double last_total;
 } state;
 
-typedef struct { lf_span text, features, total; } fields;
+typedef struct { lf_span text, features, total, target; } fields;
 
 LF_INLINE slot *find_slot(slot *slots, uint64_t mask, uint64_t hash) {
     uint64_t i = hash & mask;
@@ -59,15 +59,6 @@ static lf_fault fail(state *s, lf_fault fault, lf_span token) {
     return (s->piece->trouble = (lf_trouble){fault, .token = token}).fault;
 }
 
-static lf_fault check_text(state *s, lf_span text, int wide) {
-    int64_t length = text.end - text.start, spaces = 0;
-    if (length >= 2 * LF_MAX_WORDS)
-        for (const uint8_t *p = text.start; p < text.end; p++) spaces += *p == ' ';
-    if (length > LF_MAX_TEXT || spaces >= LF_MAX_WORDS) return fail(s, LF_TEXT_TOO_LONG, text);
-    const uint8_t *bad = wide ? lf_invalid_utf8(text.start, text.end) : NULL;
-    return bad ? fail(s, LF_NOT_UTF8, (lf_span){bad, text.end}) : LF_FINE;
-}
-
 /* Parses a line whose bytes are new into the next row, and sets *row to it or to an equal one.
    `seed` is the hash of what tells rows apart besides their text and features. */
 static lf_fault add_row(state *s, const fields *f, uint64_t text_hash, uint64_t seed, int64_t *row) {
@@ -79,7 +70,7 @@ static lf_fault add_row(state *s, const fields *f, uint64_t text_hash, uint64_t 
     int64_t length = lf_clean(f->text, parser->cleaning, text, &wide);
     if (length != f->text.end - f->text.start) text_hash = lf_hash(text, length, 0);
     slot *text_slot = find_slot(s->text_slots, s->text_mask, text_hash);
-    if ((fault = check_text(s, (lf_span){text, text + length}, wide))) return fault;
+    if ((fault = lf_check_text((lf_span){text, text + length}, wide))) return fault;
 
     double *values = piece->dense + s->rows * parser->width;
     memset(values, 0, (size_t)parser->width * sizeof *values);
@@ -113,7 +104,9 @@ static lf_fault add_line(state *s, const fields *f) {
     const double *given = piece->given ? piece->given + s->lines * parser->given_width : NULL;
     double target = piece->given_targets ? piece->given_targets[s->lines] : 0;
     uint64_t seed = given ? hash_doubles(given, parser->given_width, 0) : 0;
-    if (piece->given_targets) seed = lf_mix(seed, lf_load8(&target));
+    if (parser->inline_targets && (f->target.start == f->target.end || lf_number(f->target.start, &target) != f->target.end || isinf(target)))
+        return fail(s, LF_BAD_TARGET, f->target);
+    if (piece->given_targets || parser->inline_targets) seed = lf_mix(seed, lf_load8(&target));
     if (parser->total_matters) seed = lf_mix(seed, lf_load8(&total));
     uint64_t text_hash = lf_hash(f->text.start, f->text.end - f->text.start, 0);
     uint64_t hash = lf_mix(text_hash, lf_hash(f->features.start, f->features.end - f->features.start, seed));
@@ -163,28 +156,36 @@ LF_INLINE lf_span field_at(const uint8_t **ends, int64_t count, int64_t k) {
     return k < count ? lf_trim(ends[k - 1] + 3, ends[k]) : (lf_span){end, end};
 }
 
+/* Notes where the line that was added last lies, and whether it lacks its total. */
+LF_INLINE void note_line(state *s, lf_span line, const uint8_t *features_end, lf_span total, int no_total) {
+    lf_piece *piece = s->piece;
+    const uint8_t *data = piece->data;
+    if (no_total && !piece->tally.no_total++) piece->tally.first_without_total = line.start - data;
+    if (piece->marks)
+        piece->marks[s->lines - 1] =
+            (lf_marks){line.start - data, features_end - data, total.start - data, total.end - data, line.end - data};
+}
+
 /* Adds a line whose text takes up `extra` more fields than usual. */
 static lf_fault add_divided(state *s, const uint8_t *start, const uint8_t **ends, int64_t count, int64_t extra) {
     lf_layout layout = s->parser->layout;
-    lf_piece *piece = s->piece;
     if (layout.features + extra >= count) return fail(s, LF_TOO_FEW_FIELDS, (lf_span){start, ends[count - 1]});
     fields f = {
         lf_trim(ends[0] + 3, ends[1 + extra]),
         field_at(ends, count, layout.features + extra),
         field_at(ends, count, layout.total < 0 ? count : layout.total + extra),
+        {start, start},
     };
     int no_total = layout.total >= 0 && f.total.start == f.total.end;
     if (extra && (no_total || f.features.start == f.features.end)) return LF_TOO_FEW_FIELDS;
+    const uint8_t *features_end = f.features.end;
+    if (layout.extras && !(f.features = lf_with_appended(f.features, field_at(ends, count, 2 + extra), &s->parser->scratch)).start)
+        return LF_NO_MEMORY;
     lf_fault fault = add_line(s, &f);
-    if (fault) return fault;
-    if (no_total && !piece->tally.no_total++) piece->tally.first_without_total = start - piece->data;
-    if (piece->marks) {
-        lf_span line = lf_line_content(start, ends[count - 1]);
-        const uint8_t *data = piece->data;
-        if (f.total.start == f.total.end) f.total = (lf_span){f.features.end, f.features.end};
-        piece->marks[s->lines - 1] =
-            (lf_marks){line.start - data, f.features.end - data, f.total.start - data, f.total.end - data, line.end - data};
-    }
+    if (fault || !(no_total || s->piece->marks)) return fault;
+    /* A lone score serves as the total, but a new total goes after it. */
+    if (f.total.start == f.total.end || layout.total == layout.features) f.total = (lf_span){features_end, features_end};
+    note_line(s, lf_line_content(start, ends[count - 1]), features_end, f.total, no_total);
     return LF_FINE;
 }
 
@@ -199,6 +200,35 @@ static lf_fault add_fields(state *s, const uint8_t *start, const uint8_t **ends,
     return add_divided(s, start, ends, count, 0);
 }
 
+static lf_fault add_bars(state *s, const uint8_t *p, const uint8_t *limit, int64_t last_line) {
+    lf_parser *parser = s->parser;
+    lf_piece *piece = s->piece;
+    while (p < limit) {
+        piece->trouble_at = p - piece->data;
+        int64_t count = find_fields(&parser->bars, p, limit);
+        const uint8_t **ends = parser->bars.data;
+        if (count < 0) return LF_NO_MEMORY;
+        if (!count || ends[count - 1] >= limit) return LF_FILE_CHANGED;
+        lf_fault fault = count == 1 ? LF_FINE : s->lines == last_line ? LF_FILE_CHANGED : add_fields(s, p, ends, count);
+        if (fault) return fault;
+        p = ends[count - 1] + 1;
+    }
+    return LF_FINE;
+}
+
+static lf_fault add_records(state *s, const uint8_t *p, const uint8_t *limit, int64_t last_line) {
+    lf_reader reader = {.layout = s->parser->layout, .p = p, .limit = limit, .scratch = &s->parser->scratch};
+    for (lf_record r;;) {
+        lf_fault fault = lf_next_record(&reader, &r);
+        if (!fault && !r.line.start) return LF_FINE;
+        s->piece->trouble_at = reader.line.start - s->piece->data;
+        if (fault) return fail(s, fault, reader.token);
+        if (s->lines == last_line) return LF_FILE_CHANGED;
+        if ((fault = add_line(s, &(fields){r.text, r.features, r.total, r.target}))) return fault;
+        note_line(s, r.line, r.written_total.end, r.written_total, reader.layout.total >= 0 && r.total.start == r.total.end);
+    }
+}
+
 static lf_fault parse_list(state *s, int64_t list) {
     lf_parser *parser = s->parser;
     lf_piece *piece = s->piece;
@@ -210,16 +240,9 @@ static lf_fault parse_list(state *s, int64_t list) {
     s->text_mask = (uint64_t)size - 1, s->row_mask = 2 * (uint64_t)size - 1;
     s->last_total = NAN, s->first_row = s->rows;
     const uint8_t *p = piece->data + piece->list_starts[list], *limit = piece->data + piece->list_starts[list + 1];
-    while (p < limit) {
-        piece->trouble_at = p - piece->data;
-        int64_t count = find_fields(&parser->bars, p, limit);
-        const uint8_t **ends = parser->bars.data;
-        if (count < 0) return LF_NO_MEMORY;
-        if (!count || ends[count - 1] >= limit) return LF_FILE_CHANGED;
-        lf_fault fault = count == 1 ? LF_FINE : s->lines == last_line ? LF_FILE_CHANGED : add_fields(s, p, ends, count);
-        if (fault) return fault;
-        p = ends[count - 1] + 1;
-    }
+    if (p < limit && limit[-1] != '\n') return LF_FILE_CHANGED;
+    lf_fault fault = parser->layout.style == LF_BARS ? add_bars(s, p, limit, last_line) : add_records(s, p, limit, last_line);
+    if (fault) return fault;
     piece->bounds[list + 1] = s->rows, piece->text_bounds[list + 1] = s->texts;
     return s->lines == last_line ? LF_FINE : LF_FILE_CHANGED;
 }
@@ -236,5 +259,5 @@ lf_fault lf_parse(lf_parser *parser, lf_piece *piece) {
 
 void lf_parser_free(lf_parser *parser) {
     free(parser->bars.data), free(parser->text_slots.data), free(parser->row_slots.data), free(parser->notes.data);
-    free(parser->values.indices.data), free(parser->values.values.data), free(parser->values.places.data);
+    free(parser->scratch.data), free(parser->values.indices.data), free(parser->values.values.data), free(parser->values.places.data);
 }

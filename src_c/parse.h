@@ -1,16 +1,9 @@
-/* Parses whole lists of "id ||| text ||| features ||| total" lines into arrays. A text is stored
+/* Parses whole lists, in any of the styles of lines.h, into arrays. A text is stored
    once per list, and so is a repeat: a line with the same text and the same values as another. */
 #ifndef LF_PARSE_H
 #define LF_PARSE_H
 
 #include "values.h"
-
-#define LF_MAX_TEXT (1 << 20)
-#define LF_MAX_WORDS 100000
-
-/* The usual number of fields, and where the features and the total (or -1) are, counted from 0.
-   The text is field 1, and takes up any further fields that the others leave over. */
-typedef struct { int64_t fields, features, total; } lf_layout;
 
 /* Positions in the input, for writing a line again with changes. */
 typedef struct { int64_t start, features_end, total_start, total_end, end; } lf_marks;
@@ -27,11 +20,12 @@ typedef struct {
     lf_layout layout;
     int cleaning;         /* the marks of clean.h */
     int total_matters;    /* whether lines that differ only in their total are no repeats */
+    int inline_targets;   /* whether every line must have a target of its own */
     int64_t width;        /* of a dense row */
     int64_t total_column; /* or -1 */
     int64_t given_column, given_width; /* where the values that the caller gives per line go */
     lf_values values;
-    lf_buffer bars, text_slots, row_slots, notes;
+    lf_buffer bars, scratch, text_slots, row_slots, notes;
 } lf_parser;
 
 typedef struct {

@@ -127,9 +127,9 @@ lf_fault lf_read_values(lf_values *v, lf_span field, double *row, lf_trouble *tr
             width = g < 0 ? 1 : v->groups[g].width;
             next = read_numbers(values, end, width, g < 0 ? &value : row + v->groups[g].column, &count);
             if (count < width) return bad_values(label, values, end, width, trouble);
-            /* In Moses' style only a label with an underscore may come and go. */
             int steady = label.start == label.end ||
-                         (found.mark == '=' && !found.glued && !memchr(label.start, '_', (size_t)(label.end - label.start)));
+                         (found.mark == '=' && !found.glued &&
+                          !(v->underscores_vary && memchr(label.start, '_', (size_t)(label.end - label.start))));
             lf_fault fault = LF_FINE;
             if (g < 0) fault = steady ? LF_EXTRA_FEATURE : add_entry(v, label, value, first);
             else if (v->groups[g].seen == v->fields && v->groups[g].required) fault = LF_EXTRA_FEATURE;

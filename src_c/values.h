@@ -28,6 +28,7 @@ typedef struct {
     int64_t group_count, fields;
     const lf_names *labels;
     const int64_t *first_group; /* by label */
+    int underscores_vary;       /* whether, as in Moses, "a_b= 1" may come and go like "a=1" */
     lf_names *sparse_names;
     lf_buffer indices, values; /* the sparse entries so far: int32 and float */
     lf_buffer places;          /* by sparse name: where its last entry is */

@@ -2,13 +2,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..arrays import Bytes, Doubles, Flags, Ints
-from ..texts import Texts
+from ..formats.layout import Layout
+from ..texts import Groups, Texts
 from .names import Names
 
 MAX_LINE: int
 MAX_TEXT: int
 MAX_WORDS: int
 CLEANING: dict[str, int]
+STYLES: dict[str, int]
 
 class Fault(Exception):
     """Bad input. `place` is a count of lines from `scan`, and a byte position from `parse`."""
@@ -23,14 +25,28 @@ class Fault(Exception):
 
     def __init__(self, kind: str) -> None: ...
 
-def scan(file: int, first: int, last: int) -> tuple[Texts, Ints, int]:
-    """The ids, the runs (id, offset, line, rows) and the number of lines that start in a range."""
+def scan(
+    file: int, first: int, last: int, style: str, per_source: int, before: int
+) -> tuple[Texts, Ints, int]:
+    """The ids, the runs (id, offset, line, rows) and the number of lines that start in a range.
+
+    Lines without ids come `per_source` to a list, and `before` of them precede the range.
+    """
 
 def read_extents(files: Ints, offsets: Ints, sizes: Ints) -> Bytes:
     """Extents of open files, end to end and with slack."""
 
-def survey(field: bytes) -> tuple[list[tuple[bytes, int, str, bool]], bool]:
-    """The (label, width, mark, glued) of a field's groups, and whether that was all of it."""
+def survey(field: bytes, most: int = ...) -> tuple[list[tuple[bytes, int, str, bool]], bool]:
+    """The (label, width, mark, glued) of a field's first groups, and whether nothing else came."""
+
+def first_record(lines: bytes, layout: Layout) -> tuple[bytes, bytes, bytes] | None:
+    """The features, total and target of the first hypothesis, unless it is faulty. Not for bars."""
+
+def collect(data: Bytes, list_starts: Ints, key: bytes) -> Groups:
+    """The strings that each list's JSON lines hold under a key, which is given with its quotes."""
+
+def check_texts(texts: Texts) -> None:
+    """Raises a `Fault` whose place is the first text that is past the limits."""
 
 class Parser:
     """Parses pieces of one file, one after another; src_c/parse.h explains the arrays."""
@@ -39,7 +55,7 @@ class Parser:
 
     def __init__(
         self,
-        layout: tuple[int, int, int],
+        layout: Layout,
         labels: Texts,
         groups: Sequence[tuple[int, bool, str]],
         cleaning: int,
@@ -47,6 +63,7 @@ class Parser:
         width: int,
         keep_total: bool,
         total_matters: bool,
+        inline_targets: bool = False,
     ) -> None:
         """A group is (width, required, mark). Rows hold groups, given values, and last a total."""
 

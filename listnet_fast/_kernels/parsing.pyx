@@ -1,4 +1,4 @@
-# distutils: sources = src_c/index.c src_c/parse.c src_c/values.c src_c/clean.c
+# distutils: sources = src_c/index.c src_c/parse.c src_c/values.c src_c/clean.c src_c/records.c src_c/json.c
 """Indexing and parsing n-best files."""
 
 from libc.errno cimport errno
@@ -11,9 +11,18 @@ import os
 
 import numpy as np
 
+from ..texts import Groups, Texts
+
 
 cdef extern from "lines.h" nogil:
-    enum: LF_MAX_LINE
+    enum: LF_MAX_LINE, LF_MAX_TEXT, LF_MAX_WORDS
+
+    ctypedef enum lf_style:
+        LF_BARS, LF_ID_TEXT, LF_PLAIN, LF_TEXT_SCORE, LF_SCORE_TEXT, LF_FAIRSEQ_H, LF_FAIRSEQ_D
+        LF_SVMLIGHT, LF_JSON, LF_SOCKEYE
+
+    ctypedef struct lf_layout:
+        int64_t fields, features, total, style, extras
 
     ctypedef struct lf_span:
         const uint8_t *start
@@ -21,24 +30,45 @@ cdef extern from "lines.h" nogil:
 
     ctypedef enum lf_fault:
         LF_FINE, LF_NO_MEMORY, LF_READ_FAILED, LF_FILE_CHANGED, LF_LINE_TOO_LONG, LF_TEXT_TOO_LONG
-        LF_TOO_MANY_NAMES, LF_NO_ID, LF_TOO_FEW_FIELDS, LF_NOT_UTF8, LF_NOT_A_NUMBER, LF_BAD_TOTAL
-        LF_WRONG_WIDTH, LF_MISSING_FEATURE, LF_EXTRA_FEATURE
+        LF_TOO_MANY_NAMES, LF_WRONG_SHAPE, LF_TOO_FEW_FIELDS, LF_NOT_UTF8, LF_NOT_A_NUMBER, LF_BAD_TOTAL
+        LF_WRONG_WIDTH, LF_MISSING_FEATURE, LF_EXTRA_FEATURE, LF_BAD_TARGET, LF_BAD_JSON, LF_BAD_STRING
+        LF_DISAGREES
+
+    bint lf_is_counted(lf_style style)
+    lf_fault lf_check_text(lf_span text, int wide)
+
+cdef extern from "records.h" nogil:
+    ctypedef struct lf_record:
+        lf_span text, features, total, target, line
+
+    ctypedef struct lf_reader:
+        lf_layout layout
+        const uint8_t *p
+        const uint8_t *limit
+        lf_buffer *scratch
+        lf_span line, token
+
+    ctypedef struct lf_collected:
+        lf_buffer data, offsets
+        int64_t count
+
+    lf_fault lf_next_record(lf_reader *reader, lf_record *record)
+    lf_fault lf_collect(lf_reader *reader, lf_span key, lf_collected *out)
 
 cdef extern from "index.h" nogil:
     ctypedef struct lf_index:
         lf_buffer runs
-        int64_t count, lines
+        int64_t style, per_source, before, count, lines, faulty_size
+        char faulty[200]
 
     void free(void *p)
     lf_fault lf_scan(int file, int64_t first, int64_t last, lf_names *ids, lf_index *index)
     lf_fault lf_read_extents(int64_t count, const int64_t *files, const int64_t *offsets, const int64_t *sizes, uint8_t *out)
 
 cdef extern from "clean.h":
-    enum: LF_SQUEEZE, LF_SEGMENTS, LF_BPE, LF_SENTENCEPIECE
+    enum: LF_SQUEEZE, LF_SEGMENTS, LF_BPE, LF_SENTENCEPIECE, LF_FACTORS
 
 cdef extern from "parse.h" nogil:
-    enum: LF_MAX_TEXT, LF_MAX_WORDS
-
     ctypedef struct lf_group:
         pass
 
@@ -55,6 +85,7 @@ cdef extern from "parse.h" nogil:
         int64_t group_count, entries
         const lf_names *labels
         const int64_t *first_group
+        int underscores_vary
         lf_names *sparse_names
         lf_buffer indices, values
 
@@ -62,15 +93,12 @@ cdef extern from "parse.h" nogil:
         lf_span label
         int64_t width, mark, glued
 
-    ctypedef struct lf_layout:
-        int64_t fields, features, total
-
     ctypedef struct lf_tally:
         int64_t falls, rises, disagreements, no_total, first_without_total, empty
 
     ctypedef struct lf_parser:
         lf_layout layout
-        int cleaning, total_matters
+        int cleaning, total_matters, inline_targets
         int64_t width, total_column, given_column, given_width
         lf_values values
 
@@ -101,14 +129,26 @@ cdef extern from "parse.h" nogil:
 MAX_LINE = LF_MAX_LINE
 MAX_TEXT = LF_MAX_TEXT
 MAX_WORDS = LF_MAX_WORDS
-CLEANING = {"spaces": LF_SQUEEZE, "segments": LF_SEGMENTS, "bpe": LF_BPE, "sentencepiece": LF_SENTENCEPIECE}
+CLEANING = {"spaces": LF_SQUEEZE, "segments": LF_SEGMENTS, "bpe": LF_BPE, "sentencepiece": LF_SENTENCEPIECE, "factors": LF_FACTORS}
+STYLES = {
+    "bars": LF_BARS,
+    "id-text": LF_ID_TEXT,
+    "plain": LF_PLAIN,
+    "text-score": LF_TEXT_SCORE,
+    "score-text": LF_SCORE_TEXT,
+    "fairseq-h": LF_FAIRSEQ_H,
+    "fairseq-d": LF_FAIRSEQ_D,
+    "svmlight": LF_SVMLIGHT,
+    "json": LF_JSON,
+    "sockeye": LF_SOCKEYE,
+}
 
 _FAULT_NAMES = {
     LF_FILE_CHANGED: "file changed",
     LF_LINE_TOO_LONG: "line too long",
     LF_TEXT_TOO_LONG: "text too long",
     LF_TOO_MANY_NAMES: "too many names",
-    LF_NO_ID: "no id",
+    LF_WRONG_SHAPE: "wrong shape",
     LF_TOO_FEW_FIELDS: "too few fields",
     LF_NOT_UTF8: "not utf-8",
     LF_NOT_A_NUMBER: "not a number",
@@ -116,6 +156,10 @@ _FAULT_NAMES = {
     LF_WRONG_WIDTH: "wrong width",
     LF_MISSING_FEATURE: "missing feature",
     LF_EXTRA_FEATURE: "extra feature",
+    LF_BAD_TARGET: "bad target",
+    LF_BAD_JSON: "bad json",
+    LF_BAD_STRING: "bad string",
+    LF_DISAGREES: "disagrees",
 }
 
 
@@ -140,17 +184,26 @@ cdef int check(lf_fault fault, int error, tuple details) except -1:
     return 0
 
 
-def scan(int file, int64_t first, int64_t last):
+cdef lf_layout layout_of(layout) except *:
+    if layout.features < 2 or layout.total in (0, 1):
+        raise ValueError("the first two fields are the id and the text")
+    return lf_layout(layout.fields, layout.features, layout.total, STYLES[layout.style], layout.extras)
+
+
+def scan(int file, int64_t first, int64_t last, str style, int64_t per_source, int64_t before):
     cdef Names ids = Names()
     cdef lf_index index
     cdef lf_fault fault
     cdef int error
     memset(&index, 0, sizeof(index))
+    index.style, index.per_source, index.before = STYLES[style], per_source, before
+    if lf_is_counted(<lf_style>index.style) and (per_source < 1 or before < 0):
+        raise ValueError("counted lines need the size of a list")
     try:
         with nogil:
             fault = lf_scan(file, first, last, &ids.table, &index)
             error = errno
-        check(fault, error, (index.lines,))
+        check(fault, error, (index.lines, b"", index.faulty[: index.faulty_size]))
         return ids.texts(), copy_of(index.runs.data, 4 * index.count, np.int64).reshape(-1, 4), index.lines
     finally:
         free(index.runs.data)
@@ -174,19 +227,77 @@ def read_extents(files, offsets, sizes):
     return data
 
 
-def survey(bytes field):
+def survey(bytes field, int64_t most=1LL << 62):
     field = field.strip(b" \t\r")
     padded = field + bytes(LF_SLACK + 1)
     cdef const uint8_t *p = padded
     cdef const uint8_t *end = p + len(field)
     cdef lf_labelled found
     groups = []
-    while p < end:
+    while p < end and len(groups) < most:
         p = lf_survey_group(p, end, &found)
         if p == NULL:
-            return groups, False
+            break
         groups.append((bytes_of(found.label), found.width, chr(found.mark), found.glued != 0))
-    return groups, True
+    return groups, p != NULL
+
+
+def first_record(bytes lines, layout):
+    padded = lines + b"\n" + bytes(LF_SLACK)
+    cdef lf_buffer scratch
+    cdef lf_reader reader
+    cdef lf_record record
+    memset(&scratch, 0, sizeof(scratch))
+    memset(&reader, 0, sizeof(reader))
+    reader.layout, reader.scratch, reader.p = layout_of(layout), &scratch, padded
+    reader.limit = reader.p + len(lines) + 1
+    try:
+        if lf_next_record(&reader, &record) or record.line.start == NULL:
+            return None
+        return bytes_of(record.features), bytes_of(record.total), bytes_of(record.target)
+    finally:
+        free(scratch.data)
+
+
+def collect(data, list_starts, bytes key):
+    cdef int64_t lists = len(list_starts) - 1, i
+    cdef const uint8_t *start = as_bytes(data, len(data))
+    cdef const int64_t *offsets = as_offsets(list_starts, lists, len(data) - LF_SLACK)
+    cdef lf_span wanted = lf_span(key, <const uint8_t *>key + len(key))
+    cdef lf_reader reader
+    cdef lf_collected found
+    cdef lf_fault fault = LF_FINE
+    cdef bint ended
+    memset(&reader, 0, sizeof(reader))
+    memset(&found, 0, sizeof(found))
+    bounds = np.zeros(lists + 1, np.int64)
+    cdef int64_t *bound = as_ints(bounds, 0)
+    try:
+        with nogil:
+            for i in range(lists):
+                reader.p, reader.limit, reader.line.start = start + offsets[i], start + offsets[i + 1], start + offsets[i]
+                ended = reader.p == reader.limit or start[offsets[i + 1] - 1] == c"\n"
+                fault = lf_collect(&reader, wanted, &found) if ended else LF_FILE_CHANGED
+                if fault:
+                    break
+                bound[i + 1] = found.count
+        check(fault, 0, (reader.line.start - start, b"", bytes_of(reader.token)))
+        if not found.count:
+            return Groups(Texts.of([]), bounds)
+        ends = copy_of(found.offsets.data, found.count + 1, np.int64)
+        return Groups(Texts(copy_of(found.data.data, ends[found.count] + LF_SLACK, np.uint8), ends), bounds)
+    finally:
+        free(found.data.data)
+        free(found.offsets.data)
+
+
+def check_texts(texts):
+    cdef lf_texts view = as_texts(texts)
+    cdef int64_t i
+    for i in range(view.count):
+        fault = lf_check_text(lf_span(view.data + view.offsets[i], view.data + view.offsets[i + 1]), False)
+        if fault:
+            check(fault, 0, (i,))
 
 
 cdef class Parser:
@@ -195,11 +306,9 @@ cdef class Parser:
     cdef readonly Names sparse_names
     cdef object groups, first_group
 
-    def __cinit__(self, layout, labels, groups, int cleaning, int64_t given_width, int64_t width, bint keep_total, bint total_matters):
+    def __cinit__(self, layout, labels, groups, int cleaning, int64_t given_width, int64_t width, bint keep_total, bint total_matters, bint inline_targets=False):
         cdef lf_parser *parser = &self.parser
-        parser.layout.fields, parser.layout.features, parser.layout.total = layout
-        if parser.layout.features < 2 or parser.layout.total in (0, 1):
-            raise ValueError("the first two fields are the id and the text")
+        parser.layout = layout_of(layout)
         self.labels, self.sparse_names = Names(), Names()
         numbers = self.labels.add(labels).tolist()
         self.groups = np.zeros((len(groups), 8), np.int64)
@@ -214,7 +323,8 @@ cdef class Parser:
             self.first_group[numbers[g]] = g
         if given_width < 0 or parser.given_column + given_width + keep_total > width:
             raise ValueError("the row is too narrow for its groups")
-        parser.cleaning, parser.total_matters = cleaning, total_matters
+        parser.cleaning, parser.total_matters, parser.inline_targets = cleaning, total_matters, inline_targets
+        parser.values.underscores_vary = parser.layout.style == LF_BARS
         parser.width, parser.given_width = width, given_width
         parser.total_column = width - 1 if keep_total else -1
         parser.values.groups = <lf_group *>as_ints(self.groups, 0)

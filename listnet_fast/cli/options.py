@@ -52,6 +52,7 @@ def add_input(parser: ArgumentParser, references: bool = True) -> None:
         metavar="NAME=FILE",
         help="add a column of scores, one per hypothesis",
     )
+    add("--per-source", type=int, metavar="N", help="for files with N lines per source and no ids")
     add("--encoding", default="utf-8", metavar="NAME", help="of all input files (default: utf-8)")
     add(
         "--first-id",
@@ -75,6 +76,7 @@ def input_of(args: Namespace) -> Input:
         dict(args.feature),
         args.encoding,
         args.first_id,
+        args.per_source,
     )
     refuse_shared_stdin(files)
     return files

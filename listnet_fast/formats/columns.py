@@ -3,29 +3,67 @@
 from __future__ import annotations
 
 import codecs
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from .._kernels.numbers import line_numbers
 from .._kernels.words import SLACK
-from ..arrays import Doubles
+from ..arrays import Doubles, Ints, offsets_of, ranges
 from ..errors import InputError, at
 from .faults import quoted
-from .streams import Path, name_of, read_chunks
+from .streams import NOT_UTF8, Path, name_of, read_chunks
+
+_BLOCK = 1 << 12  # runs that are moved at a time
 
 
-def read_column(path: Path, count: int, encoding: str = "utf-8", finite: bool = False) -> Doubles:
-    """The `count` numbers of a file. Blank lines are allowed only after the last."""
-    name = name_of(path)
-    data = b"".join(read_chunks(path, encoding)).removeprefix(codecs.BOM_UTF8).rstrip()
-    values = line_numbers(data + b"\n" * bool(data) + bytes(SLACK))
-    bad = ~np.isfinite(values) if finite else np.isnan(values)
-    if bad.any():
-        line = int(bad.argmax())
-        found = quoted(data.split(b"\n", line + 1)[line].strip())
-        raise at(name, line + 1, f"the line is {found}, expected one {'finite ' * finite}number")
-    if len(values) != count:
+def _whole_lines(path: Path, encoding: str) -> Iterator[bytes]:
+    """A file in pieces that end in a line feed, without the blank lines at its end."""
+    rest = b""
+    for chunk in read_chunks(path, encoding):
+        rest += chunk
+        # A run of blank lines is held back as its first few, which is enough to report it.
+        filled = len(rest.rstrip())
+        cut = rest.rfind(b"\n", 0, filled) + 1
+        yield rest[:cut]
+        rest = rest[cut : filled + 1024] + (b"\n" if b"\n" in rest[filled + 1024 :] else b"")
+    if rest.strip():
+        yield rest.rstrip() + b"\n"
+
+
+def _read_column(path: Path, column: Doubles, encoding: str, finite: bool) -> None:
+    name, count = name_of(path), 0
+    for lines in _whole_lines(path, encoding):
+        lines = lines.replace(codecs.BOM_UTF8, b"") if not lines.isascii() else lines
+        values = line_numbers(lines + bytes(SLACK))
+        bad = ~np.isfinite(values) if finite else np.isnan(values)
+        if bad.any():
+            line = int(bad.argmax())
+            found = lines.split(b"\n", line + 1)[line].strip()
+            cause = f"the line is {quoted(found)}, expected one {'finite ' * finite}number"
+            raise at(name, count + line + 1, NOT_UTF8 if b"\0" in found else cause)
+        room = column[count : count + len(values)]
+        room[:] = values[: len(room)]
+        count += len(values)
+    if count != len(column):
         raise InputError(
-            f"{name}: {len(values):,} numbers for {count:,} hypotheses; expected one each"
+            f"{name}: {count:,} numbers for {len(column):,} hypotheses; expected one each"
         )
-    return values
+
+
+def read_columns(
+    paths: Sequence[Path], sizes: Ints, order: Ints, encoding: str, finite: bool = False
+) -> Doubles:
+    """One column per file. Its lines come in runs of these `sizes`, which are put in `order`."""
+    starts = offsets_of(sizes)
+    table = np.empty((starts[-1], len(paths)))
+    in_order = bool((np.diff(order) == 1).all())
+    for k, path in enumerate(paths):
+        column, done = table[:, k] if in_order else np.empty(len(table)), 0
+        _read_column(path, column, encoding, finite)
+        for first in () if in_order else range(0, len(order), _BLOCK):
+            runs = order[first : first + _BLOCK]
+            values = column[ranges(starts[runs], starts[runs + 1])]
+            table[done : done + len(values), k] = values
+            done += len(values)
+    return table

@@ -9,7 +9,18 @@ from .._kernels.parsing import MAX_WORDS, Fault
 from .schema import Group
 from .streams import LINE_TOO_LONG, NOT_UTF8
 
-SHAPE = "id ||| text ||| features ||| total"
+_NO_IDS = "; if the file has N lines per source and no ids, give --per-source N"
+_SHAPES = {
+    "bars": '"id ||| text ||| features ||| total"' + _NO_IDS,
+    "id-text": '"id ||| text"',
+    "text-score": "the text, a tab and a score",
+    "score-text": '"score ||| text"',
+    "fairseq-h": "H-id, a score and the text",
+    "fairseq-d": "D-id, a score and the text",
+    "svmlight": '"target qid:id index:value ..."',
+    "json": 'one object like {"id": "a", "text": "...", "features": {"name": -1.5}}',
+    "sockeye": '"sentence_id", "translation", "score", and as many "scores" as "translations"',
+}
 
 
 def quoted(text: bytes | str) -> str:
@@ -23,7 +34,7 @@ def _label(label: bytes | str) -> str:
     return quoted(label)[1:-1] or "the unlabelled group"
 
 
-def explain(fault: Fault, groups: Sequence[Group] = ()) -> str:
+def explain(fault: Fault, style: str = "bars", groups: Sequence[Group] = ()) -> str:
     label, token, plural = _label(fault.label), quoted(fault.token), "s" * (fault.found != 1)
     if fault.kind == "missing feature":
         return f"{_label(groups[fault.group].label)} is missing, but is required on every line"
@@ -32,11 +43,15 @@ def explain(fault: Fault, groups: Sequence[Group] = ()) -> str:
         "line too long": LINE_TOO_LONG,
         "text too long": f"the text is past the limit of {MAX_WORDS:,} words or 1 MiB",
         "too many names": f"the ids or feature names are past the limit of {MAX_NAMES:,}",
-        "no id": f'the line does not start with an id and "|||"; expected "{SHAPE}"',
+        "wrong shape": f"found {token}, expected {_SHAPES.get(style)}",
         "too few fields": f"the line has fewer fields than the others: {token}",
         "not utf-8": NOT_UTF8,
         "not a number": f"{label if fault.label else 'a feature'} is {token}, expected a number",
         "bad total": f"the total is {token}, expected a number",
         "wrong width": f"{label} has {fault.found} value{plural}, expected {fault.expected}",
         "extra feature": f"{label} is extra: other lines lack it, or have it fewer times",
+        "bad target": f"the target is {token if fault.token else 'missing'}, expected a number",
+        "bad json": f"{token} is not whole, valid JSON; expected {_SHAPES['json']} on each line",
+        "bad string": f"found {token}, expected a JSON string with valid escapes",
+        "disagrees": f"an earlier line with this id has another {token[1:-1]}",
     }[fault.kind]

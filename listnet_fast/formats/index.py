@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,7 +15,8 @@ from ..errors import InputError, at
 from ..parallel import each
 from ..texts import Texts
 from .faults import explain, quoted
-from .streams import NOT_UTF8, InputFile
+from .layout import COUNTED
+from .streams import InputFile
 
 MAX_LIST_LINES = 1_000_000
 MAX_LIST_BYTES = 1 << 30
@@ -30,63 +32,84 @@ class Runs(NamedTuple):
     offset: Ints
     size: Ints
     line: Ints  # of the first line, counted from 1
-    rows: Ints  # lines that are not blank
+    rows: Ints  # hypotheses
 
     def take(self, which: Ints | slice) -> Runs:
         return Runs(*(column[which] for column in self))
 
 
-def _scan(file: InputFile, names: Names, threads: int) -> tuple[Ints, Ints, Ints, Ints, Ints]:
+def _scan(
+    file: InputFile, names: Names, style: str, per_source: int, threads: int
+) -> tuple[Ints, Ints, Ints, Ints, Ints]:
     faults: dict[int, parsing.Fault] = {}
+    counted, before = style in COUNTED, 0
 
     def scan(first: int) -> tuple[Texts, Ints, int] | None:
+        nonlocal before
+        if faults and first > min(faults):
+            return None
+        last = min(first + _RANGE, file.size)
         try:
-            if not faults or first < min(faults):
-                return parsing.scan(file.handle.fileno(), first, min(first + _RANGE, file.size))
+            found = parsing.scan(file.handle.fileno(), first, last, style, per_source, before)
         except parsing.Fault as fault:
             faults[first] = fault
-        return None
+            return None
+        before += int(found[1][:, 3].sum()) if counted else 0
+        return found
 
     found, line = [np.empty((0, 4), np.int64)], 1
-    for result in each(scan, range(0, file.size, _RANGE), threads):
+    for result in each(scan, range(0, file.size, _RANGE), 1 if counted else threads):
         if result is None:
             fault = faults[min(faults)]
-            wide = (
-                b"\0" in file.line_at(0)
-                if line + fault.place == 1 and fault.kind == "no id"
-                else False
-            )
-            raise at(file.name, line + fault.place, NOT_UTF8 if wide else explain(fault))
+            raise at(file.name, line + fault.place, explain(fault, style))
         keys, runs, lines = result
-        runs[:, 0] = names.add(keys)[runs[:, 0]]
+        if not counted:
+            runs[:, 0] = names.add(keys)[runs[:, 0]]
         runs[:, 2] += line
         line += lines
         found.append(runs)
     ids, offsets, first_lines, rows = np.concatenate(found).T
     if not len(ids):
-        raise InputError(f"{file.name}: the file holds no hypothesis")
-    # One more byte at the end stands for the line feed that the file may lack.
-    return ids, offsets, np.diff(offsets, append=file.size + 1), first_lines, rows
+        raise InputError(f"{file.name}: the file is empty: it holds no hypothesis")
+    if counted and before % per_source:
+        raise InputError(
+            f"{file.name}: its {before:,} hypotheses do not divide into lists of {per_source:,}; "
+            "check --per-source, and look for a line break inside a hypothesis"
+        )
+    # One more byte at the end stands for the line feed that the file lacks.
+    end = file.size + (os.pread(file.handle.fileno(), 1, file.size - 1) != b"\n")
+    return ids, offsets, np.diff(offsets, append=end), first_lines, rows
 
 
-def index(files: Sequence[InputFile], threads: int) -> tuple[Runs, Texts | None]:
+def index(
+    files: Sequence[InputFile], style: str, per_source: int, threads: int
+) -> tuple[Runs, Texts | None]:
     """The runs of all files in input order, and the ids' texts unless they are whole numbers."""
     names = Names()
-    scans = [_scan(file, names, threads) for file in files]
+    scans = [_scan(file, names, style, per_source, threads) for file in files]
     ids, offsets, sizes, lines, rows = map(np.concatenate, zip(*scans, strict=True))
-    file = np.repeat(np.arange(len(files)), [len(scan[0]) for scan in scans])
+    places = np.repeat(np.arange(len(files)), [len(scan[0]) for scan in scans])
+    runs = Runs(ids, places, offsets, sizes, lines, rows)
+    if style in COUNTED:
+        for file, (own, *_) in zip(files, scans, strict=True):
+            if own[-1] != ids[-1]:
+                raise InputError(
+                    f"{file.name} has {own[-1] + 1:,} lists, "
+                    f"but {files[-1].name}, which is pooled with it, has {ids[-1] + 1:,}"
+                )
+        return runs, None
     keys = names.texts()
-    values = numbers.whole_numbers(keys)
-    odd = values[ids] < 0
-    if odd.any() and rows[odd].sum() <= rows[~odd].sum():
+    values = numbers.whole_numbers(keys)[ids]
+    odd = values < 0
+    if not odd.any():
+        return runs._replace(id=values), None
+    # A JSON id is delimited. Elsewhere an odd one is more likely the rest of a broken line.
+    if style != "json" and rows[odd].sum() <= rows[~odd].sum():
         run = odd.argmax()
-        key = keys.data[keys.offsets[ids[run]] : keys.offsets[ids[run] + 1]].tobytes()
-        cause = (
-            f"the id is {quoted(key)}, expected a whole number of at most 18 digits like the others"
-        )
-        raise at(files[file[run]].name, lines[run], cause)
-    runs = Runs(ids if odd.any() else values[ids], file, offsets, sizes, lines, rows)
-    return runs, keys if odd.any() else None
+        key = quoted(keys.take(ids[run : run + 1]).joined().tobytes())
+        cause = f"the id is {key}, expected a whole number of at most 18 digits like the others"
+        raise at(files[places[run]].name, lines[run], cause)
+    return runs, keys
 
 
 def list_bounds(runs: Runs, files: Sequence[InputFile]) -> Ints:

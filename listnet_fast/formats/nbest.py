@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import offsets_of, ranges
+from .._kernels.parsing import first_record
 from ..errors import InputError
-from . import bars
-from .columns import read_column
-from .index import index, list_bounds
-from .schema import Group
+from ..texts import Groups
+from . import bars, dense
+from .columns import read_columns
+from .index import MAX_LIST_LINES, index, list_bounds
+from .layout import FAIRSEQ, Layout, recognise
+from .schema import UNLABELLED, Group
 from .sentences import read_sentences
 from .source import Source
 from .streams import Path, open_input
@@ -33,6 +35,7 @@ class Input(NamedTuple):
     features: Mapping[str, Path] = {}  # further columns, by name
     encoding: str = "utf-8"
     first_id: int | None = None  # the id of the first sentence, if the files do not show it
+    per_source: int | None = None  # the lines of each list, for files without ids
 
 
 def as_paths(paths: Path | Sequence[Path]) -> list[Path]:
@@ -59,62 +62,95 @@ def open_nbest(
     Every line must have the `required` features. Without `by_id` the lines stay in input order,
     so that one id may come as several lists.
     """
+    if files.per_source is not None and not 1 <= files.per_source <= MAX_LIST_LINES:
+        raise InputError(
+            f"--per-source is {files.per_source}, expected 1 to the limit of {MAX_LIST_LINES:,}"
+        )
     opened = tuple(open_input(path, files.encoding, closing) for path in as_paths(files.nbest))
     if not opened:
         raise InputError("no n-best file was given")
-    runs, keys = index(opened, threads)
+    layout, *others = (recognise(file, files.per_source) for file in opened)
+    for file, other in zip(opened[1:], others, strict=True):
+        if other != layout and file.size and opened[0].size:
+            raise InputError(f"{file.name}: its format differs from that of {opened[0].name}")
+    runs, keys = index(opened, layout.style, files.per_source or 0, threads)
     order = np.argsort(runs.id, kind="stable") if by_id else np.arange(len(runs.id))
-    lines, ordered = offsets_of(runs.rows), runs.take(order)
-    source = Source(
-        opened, ordered, list_bounds(ordered, opened), keys, cleaning=("spaces", "segments")
-    )
-    source = _with_dialect(
-        source, [group for group in required if group.name not in files.features]
-    )
+    ordered = runs.take(order)
+    first_id = layout.first_id if files.first_id is None or files.per_source else files.first_id
+    source = Source(opened, ordered, list_bounds(ordered, opened), keys, layout, first_id=first_id)
+    source = _with_dialect(source, [g for g in required if g.name not in files.features])
     for name in files.features:
         if name in (group.name for group in source.groups):
             raise InputError(f"--feature {name}: the lists already have a feature of this name")
-    if files.features or files.targets is not None:
-        count, rows = int(lines[-1]), ranges(lines[order], lines[order + 1])
-        if files.targets is not None:
-            source = replace(
-                source, targets=read_column(files.targets, count, files.encoding, True)[rows]
+    if files.targets is not None:
+        targets = read_columns([files.targets], runs.rows, order, files.encoding, finite=True)
+        source = replace(source, targets=targets[:, 0])
+    if files.features:
+        given = read_columns(list(files.features.values()), runs.rows, order, files.encoding)
+        groups = tuple(Group(name, 1, True) for name in files.features)
+        source = replace(source, given=given, given_groups=groups)
+    if files.src is None:
+        return replace(source, sources=_one_each(source, source.inline("source", threads)))
+    sentences, lines = read_sentences([files.src], source, files.encoding, "source")
+    return replace(source.placed(lines), sources=sentences.take(lines))
+
+
+def _one_each(source: Source, sentences: Groups | None) -> Groups | None:
+    if sentences is not None and (wrong := np.diff(sentences.bounds) != 1).any():
+        raise source.error(int(wrong.argmax()), 'expected one "source", as other lists have')
+    return sentences
+
+
+def _bars_layout(source: Source, lines: Sequence[bytes]) -> Layout:
+    layout = bars.find_layout(lines)
+    for number, file in enumerate(source.files) if len(source.files) > 1 else ():
+        runs = source.runs.take(np.flatnonzero(source.runs.file == number))
+        alone = Source(source.files, runs, np.arange(len(runs.id) + 1), None)
+        own = bars.find_layout(alone.sample(_SAMPLE)[1])
+        lone_score = layout.features in (own.total, layout.total) and own.total != layout.total
+        if (own.features, own.extras) != (layout.features, layout.extras) or lone_score:
+            raise InputError(
+                f"{file.name}: its fields differ from those of the files pooled with it"
             )
-        if files.features:
-            columns = [
-                read_column(path, count, files.encoding)[rows] for path in files.features.values()
-            ]
-            groups = tuple(Group(name, 1, True) for name in files.features)
-            source = replace(source, given=np.stack(columns, axis=1), given_groups=groups)
-    if files.src is not None:
-        sentences, positions = read_sentences(
-            [files.src], source, files.encoding, files.first_id, "source"
-        )
-        source = replace(source, sources=sentences.take(positions))
-    return source
+    return layout
+
+
+def _feature_fields(source: Source, lines: Sequence[bytes]) -> tuple[Layout, list[bytes]]:
+    """The whole layout, and the features of the sample lines as the parser will see them."""
+    layout = source.layout
+    if layout.style == "bars":
+        layout = _bars_layout(source, lines)
+        return layout, [bars.feature_field(line, layout) for line in lines]
+    if layout.style not in ("json", "svmlight"):
+        token_scores = layout.style in FAIRSEQ and layout.extras
+        return layout, [b"0" * source.has_total + b" logprob= 0 pieces= 0" * token_scores]
+    records = [r for line in lines if (r := first_record(line, layout._replace(extras=True)))]
+    fields, totals, targets = ([record[k] for record in records] for k in range(3))
+    if layout.style == "json":
+        # As in the other formats, a score that stands alone is a feature as well as the total.
+        alone = any(totals) and not any(fields)
+        layout = Layout(3, 2, 2 if any(totals) else -1, "json", not alone, any(targets))
+        fields = [b"0"] if alone else fields
+    return layout, fields
 
 
 def _with_dialect(source: Source, required: Sequence[Group]) -> Source:
     _, lines = source.sample(_SAMPLE)
-    layout = bars.find_layout(lines)
-    for file in source.files if len(source.files) > 1 else ():
-        runs = source.runs.take(np.flatnonzero(source.runs.file == source.files.index(file)))
-        own = bars.find_layout(
-            Source(source.files, runs, np.arange(len(runs.id) + 1), None).sample(8)[1]
-        )
-        if own.features != layout.features:
-            raise InputError(
-                f"{file.name}: its fields differ from those of the files pooled with it"
-            )
+    layout, fields = _feature_fields(source, lines)
+    if layout.style == "json" and UNLABELLED in (group.name for group in required):
+        layout = layout._replace(extras=False)
     try:
-        groups = bars.find_groups(lines, required)
+        groups = dense.find_groups(fields, required, layout.style == "bars")
     except InputError as error:
         raise source.error(0, str(error)) from None
-    marks = "".join(groups.values())
+    cleaning: tuple[str, ...] = () if layout.style == "json" else ("spaces", "segments")
+    if layout.style == "bars" and all(b"|COL|" in line for line in lines):
+        cleaning += ("factors",)
     return replace(
         source,
         layout=layout,
         groups=tuple(groups),
-        marks=marks,
-        omits_zeros=bars.omits_zeros(lines),
+        marks="".join(groups.values()),
+        omits_zeros=dense.omits_zeros(fields) if layout.style == "bars" else layout.whole_lines,
+        cleaning=cleaning,
     )

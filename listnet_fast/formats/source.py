@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -11,11 +12,12 @@ import numpy as np
 from .._kernels import parsing
 from ..arrays import Bytes, Doubles, Ints, offsets_of
 from ..errors import InputError, at
+from ..parallel import each
 from ..texts import Groups, Texts
-from .bars import Layout
 from .batch import Batch, Sparse
 from .faults import explain
-from .index import Runs
+from .index import Runs, list_bounds
+from .layout import FAIRSEQ, Layout
 from .schema import Group, width_of
 from .streams import InputFile
 
@@ -28,15 +30,17 @@ class Source:
     runs: Runs
     bounds: Ints  # list i is runs bounds[i] to bounds[i + 1] - 1
     keys: Texts | None  # the ids' texts, unless they are whole numbers
-    layout: Layout = Layout(3, 2, -1)
+    layout: Layout = Layout()
     groups: tuple[Group, ...] = ()  # the dense features on the lines
     marks: str = ""  # by group: the character that ends its label
     omits_zeros: bool = False
     cleaning: tuple[str, ...] = ()  # keys of parsing.CLEANING
+    first_id: int | None = None  # the id of the first sentence, if anything shows it
     first: int = 0  # the position of the first list among all lists
     given_groups: tuple[Group, ...] = ()  # features from files of their own
     given: Doubles | None = None  # their values, by line in the order of `runs`
     targets: Doubles | None = None  # by line in the order of `runs`
+    inline_targets: bool = False  # whether the lines' own targets are read
     references: Groups | None = None  # by list
     sources: Groups | None = None  # by list
 
@@ -54,6 +58,14 @@ class Source:
     @property
     def has_total(self) -> bool:
         return self.layout.total >= 0
+
+    @property
+    def has_targets(self) -> bool:
+        return self.inline_targets or self.targets is not None
+
+    def placed(self, positions: Ints) -> Source:
+        """With the first id that is shown by the lists' lines in a file of sentences."""
+        return replace(self, first_id=int(self.runs.id[0] - positions[0]))
 
     def error(self, position: int, cause: str) -> InputError:
         """The error for the first line of a list."""
@@ -94,12 +106,35 @@ class Source:
     def first_texts(self, count: int) -> tuple[Ints, Texts]:
         """Like `sample`, with the clean text of each line."""
         positions, lines = self.sample(count)
-        sizes = np.array(list(map(len, lines)))
-        runs = self.runs.take(self.bounds[positions])._replace(size=sizes, rows=np.ones_like(sizes))
+        runs = self.runs.take(self.bounds[positions])
+        if self.layout.style not in (*FAIRSEQ, "sockeye"):  # in which a line is no hypothesis
+            sizes = np.array(list(map(len, lines)))
+            runs = runs._replace(size=sizes, rows=np.ones_like(sizes))
         bounds = np.arange(len(lines) + 1)
         heads = Source(self.files, runs, bounds, self.keys, self.layout, self.groups, self.marks)
-        batches = replace(heads, cleaning=self.cleaning).batches()
-        return positions, Texts.concatenate([batch.texts.texts for batch in batches])
+        groups = [batch.texts for batch in replace(heads, cleaning=self.cleaning).batches()]
+        return positions, Texts.concatenate([g.texts.take(g.bounds[:-1]) for g in groups])
+
+    def inline(self, key: str, threads: int) -> Groups | None:
+        """Each list's strings under a key of its JSON lines; None if the first lists have none."""
+        if self.layout.style != "json":
+            return None
+
+        def collect(part: Source) -> Groups:
+            with part._data() as data:
+                starts = offsets_of(part.runs.size)[part.bounds]
+                return parsing.collect(data, starts, f'"{key}"'.encode())
+
+        runs = self.runs.take(np.argsort(self.runs.id, kind="stable"))
+        whole = Source(self.files, runs, list_bounds(runs, self.files), self.keys, self.layout)
+        first, *others = whole.split(BATCH_BYTES)
+        parts = [collect(first)]
+        if not len(parts[0].texts):
+            return None
+        parts += each(collect, others, threads)
+        bounds = offsets_of(np.concatenate([np.diff(part.bounds) for part in parts]))
+        found = Groups(Texts.concatenate([part.texts for part in parts]), bounds)
+        return found.take(np.searchsorted(whole.ids, self.ids))
 
     def batches(
         self, spare: int = 0, total: bool = False, needs_total: bool = False, marked: bool = False
@@ -122,9 +157,10 @@ class Source:
             width_of(self.groups) + given_width + spare + total,
             total,
             needs_total,
+            self.inline_targets,
         )
         for part in self.split(BATCH_BYTES) if self.size > 2 * BATCH_BYTES else [self]:
-            batch = part._read(parser, marked)
+            batch = part._read(parser, marked or self.layout.whole_lines)
             if needs_total and (batch.tally["no_total"] or not self.has_total):
                 cause = "the line has no total, which the model uses as a feature"
                 raise part._error_at(batch.data, batch.tally["first_without_total"], cause)
@@ -132,15 +168,10 @@ class Source:
 
     def _read(self, parser: parsing.Parser, marked: bool) -> Batch:
         runs, batch = self.runs, Batch()
-        handles = np.array([file.handle.fileno() for file in self.files])
         batch.line_bounds = offsets_of(runs.rows)[self.bounds]
         starts, lines = offsets_of(runs.size)[self.bounds], np.diff(batch.line_bounds)
-        batch.data = np.empty(0, np.uint8)
-        try:
-            batch.data = parsing.read_extents(handles[runs.file], runs.offset, runs.size)
+        with self._data() as batch.data:
             found = parser.parse(batch.data, starts, lines, self.given, self.targets, marked)
-        except parsing.Fault as fault:
-            raise self._error_at(batch.data, fault.place, explain(fault, self.groups)) from None
         batch.first, batch.bounds = self.first, found["bounds"]
         batch.texts = Groups(Texts(found["text"], found["text_offsets"]), found["text_bounds"])
         batch.text_of, batch.row_of, batch.dense = found["text_of"], found["row_of"], found["dense"]
@@ -149,11 +180,23 @@ class Source:
             batch.sparse = Sparse(
                 found["indptr"], found["indices"], found["values"], len(batch.names)
             )
-        if self.targets is not None:
+        if self.has_targets:
             batch.targets = found["targets"]
         batch.references, batch.sources = self.references, self.sources
         batch.marks, batch.tally = found["marks"], found["tally"]
         return batch
+
+    @contextmanager
+    def _data(self) -> Iterator[Bytes]:
+        """The lines, end to end. A fault in them becomes an error that names the line."""
+        runs, data = self.runs, np.empty(0, np.uint8)
+        handles = np.array([file.handle.fileno() for file in self.files])
+        try:
+            data = parsing.read_extents(handles[runs.file], runs.offset, runs.size)
+            yield data
+        except parsing.Fault as fault:
+            cause = explain(fault, self.layout.style, self.groups)
+            raise self._error_at(data, fault.place, cause) from None
 
     def _error_at(self, data: Bytes, place: int, cause: str) -> InputError:
         starts = offsets_of(self.runs.size)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import io
 import os
+import re
 import stat
 import sys
 from collections.abc import Iterable, Iterator
@@ -18,8 +19,9 @@ Path = str | os.PathLike[str]
 
 LINE_TOO_LONG = f"the line is longer than the limit of {MAX_LINE >> 20} MiB"
 NOT_UTF8 = "the text is not UTF-8; name its encoding with --encoding, such as latin-1 or utf-16"
+LONE_CR = "the lines end in carriage returns alone; save the file with line feeds"
 
-_COMPRESSED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
+_COMPRESSED = re.compile(rb"\x1f\x8b|BZh[1-9](1AY&SY|\x17rE8P)|\xfd7zXZ|\x28\xb5\x2f\xfd")
 _CHUNK = 1 << 20
 
 
@@ -44,6 +46,11 @@ def name_of(path: Path) -> str:
     return "standard input" if path == "-" else os.fspath(path)
 
 
+def ends_lines_with_cr(data: bytes) -> bool:
+    """Whether a file's start has no line feed, but a carriage return with more after it."""
+    return b"\n" not in data and b"\r" in data.rstrip()
+
+
 def _codec(encoding: str) -> str:
     try:
         "".encode(encoding)
@@ -57,7 +64,7 @@ def _open(path: Path) -> io.BufferedReader:
 
 
 def _is_compressed(file: io.BufferedReader) -> bool:
-    return file.peek(6).startswith(_COMPRESSED)
+    return _COMPRESSED.match(file.peek(10)) is not None
 
 
 def _unpacked(file: io.BufferedReader, name: str) -> Iterator[bytes]:

@@ -87,7 +87,9 @@ def prepare(
     for files in sets:
         required = [group for group in sources[0].groups if group.required] if sources else []
         source = open_nbest(files, closing, threads, required, by_id)
-        source, subwords, unused = with_references(source, files, subwords, scoring.trust_refs)
+        source, subwords, unused = with_references(
+            source, files, subwords, scoring.trust_refs, threads
+        )
         if sources:
             if source.given_groups != sources[0].given_groups:
                 raise source.error(0, "every tuning set needs the same --feature columns")
@@ -110,9 +112,9 @@ def prepare(
 def metric_for(sources: Sequence[Source], files: Input, scoring: Scoring) -> tuple[Metric, str]:
     """The metric, checked against what the input offers, and the tokeniser that suits the text."""
     first = sources[0]
-    kind = metric_class(scoring.metric or ("bleu" if first.targets is None else "gain"))
+    kind = metric_class(scoring.metric or ("gain" if first.has_targets else "bleu"))
     for source in sources:
-        if issubclass(kind, Gain) and source.targets is None:
+        if issubclass(kind, Gain) and not source.has_targets:
             raise InputError(
                 f"--metric {kind.name} needs one number per hypothesis: give --targets"
             )
@@ -120,7 +122,7 @@ def metric_for(sources: Sequence[Source], files: Input, scoring: Scoring) -> tup
             raise InputError(
                 f"{kind.label} needs references: give --ref, or --targets and no --metric"
             )
-        if not issubclass(kind, Gain) and source.targets is not None and files.targets is not None:
+        if not issubclass(kind, Gain) and files.targets is not None:
             raise InputError(
                 f"--targets takes the place of --metric {kind.name}; they are a gain or a cost"
             )

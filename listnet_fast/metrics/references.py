@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Flags, Ints
+from ..arrays import Doubles, Flags, Ints
 from ..errors import InputError
 from ..formats.nbest import Input, as_paths
 from ..formats.sentences import read_sentences
@@ -48,15 +48,19 @@ def absent_markers(references: Texts) -> tuple[str, ...]:
 
 
 def with_references(
-    source: Source, files: Input, subwords: tuple[str, ...] | None, trust: bool
+    source: Source, files: Input, subwords: tuple[str, ...] | None, trust: bool, threads: int = 1
 ) -> tuple[Source, tuple[str, ...], int]:
     """The source with its references, the markers it undoes, and the number of spare references.
 
-    Without `subwords` the references decide on the markers.
+    Without `subwords` the references decide on the markers. Files take the place of the
+    references and targets that the lines have of their own.
     """
     paths = as_paths(files.refs)
+    if not paths and files.targets is None:
+        source = _with_inline(source, threads)
     if paths:
-        everything, positions = read_sentences(paths, source, files.encoding, files.first_id)
+        everything, positions = read_sentences(paths, source, files.encoding)
+        source = source.placed(positions)
     elif source.references is not None:
         everything, positions = source.references, np.arange(len(source))
     else:
@@ -69,6 +73,13 @@ def with_references(
     if paths and not trust and source.keys is None:
         _refuse_shifted(source, everything, positions, name_of(paths[0]))
     return source, subwords, len(everything) - int(np.count_nonzero(np.bincount(positions)))
+
+
+def _with_inline(source: Source, threads: int) -> Source:
+    references = source.inline("references", threads)
+    if references is not None and not (counts := np.diff(references.bounds)).all():
+        raise source.error(int(counts.argmin()), 'the list has no "references", as others have')
+    return replace(source, references=references, inline_targets=source.layout.targets)
 
 
 def _refuse_shifted(source: Source, references: Groups, positions: Ints, name: str) -> None:
@@ -84,12 +95,22 @@ def _refuse_shifted(source: Source, references: Groups, positions: Ints, name: s
     own = scores(0)
     for shift in (1, -1, 2, -2):
         other = scores(shift)
-        wins, losses = np.count_nonzero(other > own), np.count_nonzero(other < own)
-        # The sign test keeps a handful of sentences from counting as evidence.
-        if other.mean() > 2 * own.mean() + 1 and wins - losses > 3 * (wins + losses) ** 0.5:
-            raise InputError(
-                f"{name}: the references seem to belong to other sentences: those {abs(shift)} "
-                f"line{'s' * (abs(shift) > 1)} {'later' if shift > 0 else 'earlier'} score BLEU+1 "
-                f"{other.mean():.1f} against {own.mean():.1f}. Look for a missing or extra line, "
-                "give --first-id, or pass --trust-refs"
-            )
+        # A line too many in the middle of the file shifts only the sentences after it.
+        for start in (0, len(own) // 2, len(own) * 3 // 4):
+            if _far_better(other[start:], own[start:]):
+                part = f"in the last {'half' if 2 * start <= len(own) else 'quarter'} of the file, "
+                raise InputError(
+                    f"{name}: the references seem to belong to other sentences: "
+                    f"{part * (start > 0)}those {abs(shift)} line{'s' * (abs(shift) > 1)} "
+                    f"{'later' if shift > 0 else 'earlier'} score BLEU+1 "
+                    f"{other[start:].mean():.1f} against {own[start:].mean():.1f}. Look for a "
+                    "missing or extra line, give --first-id, or pass --trust-refs"
+                )
+
+
+def _far_better(other: Doubles, own: Doubles) -> bool:
+    wins, losses = np.count_nonzero(other > own), np.count_nonzero(other < own)
+    # A few sentences are evidence only if the gap is vast; for many, a sign test decides.
+    vast = wins >= 4 and not losses and other.mean() > 3 * own.mean() + 25
+    steady = wins - losses > 3 * (wins + losses) ** 0.5
+    return bool(vast or (steady and other.mean() > 2 * own.mean() + 1))

@@ -38,7 +38,7 @@ def evaluate(
     threads = thread_count(threads)
     with ExitStack() as closing:
         source = open_for(model, files, closing, threads)
-        source, _, spare = with_references(source, files, (), scoring.trust_refs)
+        source, _, spare = with_references(source, files, (), scoring.trust_refs, threads)
         metric, _ = metric_for([source], files, _as_trained(model, files, scoring))
 
         def picks(batch: Batch, scores: Doubles) -> Floats:

@@ -108,4 +108,16 @@ LF_INLINE const uint8_t *lf_number(const uint8_t *p, double *out) {
     return p + end;
 }
 
+/* Reads `count` lines that each end in a line feed. One that is not one number gives NAN. */
+static inline void lf_number_lines(const uint8_t *p, int64_t count, double *out) {
+    for (int64_t i = 0; i < count; i++, p++) {
+        while (*p == ' ' || *p == '\t') p++;
+        const uint8_t *after = lf_number(p, out + i);
+        if (after) p = after;
+        while (*p == ' ' || *p == '\t' || *p == '\r') p++;
+        if (!after || *p != '\n') out[i] = NAN;
+        while (*p != '\n') p++;
+    }
+}
+
 #endif

@@ -1,14 +1,12 @@
 """Numbers from text and to text."""
 
-from libc.math cimport NAN
-
 from .checked cimport *
 
 import numpy as np
 
 
 cdef extern from "number.h" nogil:
-    const uint8_t *lf_number(const uint8_t *p, double *out)
+    void lf_number_lines(const uint8_t *p, int64_t count, double *out)
 
 cdef enum:
     DECIMALS = 6
@@ -34,7 +32,6 @@ def whole_numbers(texts):
 def line_numbers(data):
     cdef int64_t size = len(data) - LF_SLACK, count = 0, i
     cdef const uint8_t *p = as_bytes(data, size)
-    cdef const uint8_t *after
     if size and p[size - 1] != c"\n":
         raise ValueError("the last line has no line feed")
     for i in range(size):
@@ -42,19 +39,7 @@ def line_numbers(data):
     result = np.empty(count)
     cdef double *out = as_doubles(result, 0)
     with nogil:
-        for i in range(count):
-            while p[0] == c" " or p[0] == c"\t":
-                p += 1
-            after = lf_number(p, out + i)
-            if after == NULL:
-                out[i] = NAN
-            else:
-                p = after
-            while p[0] != c"\n":
-                if p[0] > c" ":
-                    out[i] = NAN
-                p += 1
-            p += 1
+        lf_number_lines(p, count, out)
     return result
 
 

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..arrays import Doubles
 from ..lists.shard import Shard
+
+if TYPE_CHECKING:
+    from .budget import Budget
 
 Result = TypeVar("Result")
 Kernel = TypeVar("Kernel")
 
 
 class Shards(ABC):
+    budget: Budget | None = None  # what is left in this process beside the shards
+
     @abstractmethod
     def __len__(self) -> int: ...
 
@@ -26,8 +31,20 @@ class Shards(ABC):
         """The shards function(shard, *args[i]); these shards stay as they are."""
 
     @abstractmethod
-    def merged(self) -> Shard:
-        """All lists as one shard in this process."""
+    def merged(self, beside: int = 0) -> Shard:
+        """All lists as one shard in this process, if there is room for it and `beside` bytes."""
+
+    def reserve(self, size: int, purpose: str, advice: str = "") -> None:
+        """Refuses work that would need so many bytes more than the budget has left."""
+        if self.budget is not None:
+            self.budget.spending(size, purpose, advice)
+
+    def _reserve_for_merging(self, size: int) -> None:
+        self.reserve(
+            size,
+            "this method needs all lists in memory at once, which",
+            "use the default method or xbleu, which stream from disk, or ",
+        )
 
     def apply(self, function: Callable[..., Shard], *args: Any) -> Shards:
         return self.apply_each(function, [args] * len(self))

@@ -78,8 +78,11 @@ class Budget(NamedTuple):
     def free(self) -> int:
         return max(0, self.bound - self.spent)
 
+    def less(self, size: int) -> Budget:
+        return self._replace(spent=self.spent + size)
+
     def spending(self, size: int, purpose: str, advice: str = "") -> Budget:
-        """What is left once `size` bytes are held."""
+        """Like `less`, but refuses if one thread would have no room to work in."""
         needed = self.spent + size + _THREAD + _SHARD_COPIES * _SHARD_BYTES[0]
         if needed > self.limit:
             chosen = self.bound == self.limit
@@ -90,7 +93,7 @@ class Budget(NamedTuple):
                 + " to try nevertheless"
                 * (not chosen)
             )
-        return self._replace(spent=self.spent + size)
+        return self.less(size)
 
     def threads(self, asked: int, shard: int = _SHARD_BYTES[0]) -> int:
         """As many threads as can work on shards of this size in half of the free memory."""

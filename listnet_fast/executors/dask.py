@@ -11,6 +11,7 @@ import os
 import pickle
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import reduce
 from itertools import chain, pairwise
 from operator import add
@@ -95,21 +96,36 @@ class Cluster:
     def __init__(self, client: distributed.Client, futures: Sequence[distributed.Future]) -> None:
         self.client, self.futures = client, futures
         self.keys = [str(future.key) for future in futures]
+        self._holders: dict[str, list[str]] = {}
         self.versions: WeakSet[DaskShards] = WeakSet()
 
-    def wait(self) -> None:
-        """Until every share is on a worker. The earliest share's failure is raised."""
+    def locate(self) -> None:
+        """Waits until every share is on a worker. The earliest share's failure is raised."""
         for future in self.futures:
-            while True:
-                try:
-                    failure = future.exception(timeout=1)
-                    break
-                except (TimeoutError, asyncio.TimeoutError):
-                    workers_of(self.client)
-            if isinstance(failure, distributed.KilledWorker):
-                raise ListnetError("workers died again and again while they read the same lists")
-            if failure is not None:
-                raise failure
+            while not future.done():
+                workers_of(self.client)
+                with suppress(asyncio.TimeoutError):
+                    future.exception(timeout=1)
+            if future.status == "error":
+                if isinstance(future.exception(), distributed.KilledWorker):
+                    raise ListnetError("one worker after another died reading the same lists")
+                raise future.exception()
+        self._holders = self.client.who_has(self.futures)
+
+    async def _broadcast(self, message: bytes) -> dict[str, bytes]:
+        """The holders' replies; none if a share moves meanwhile, since Dask would go on calling
+        a dead worker for half a minute."""
+        workers = [address for own in self._holders.values() for address in own]
+        replies = asyncio.ensure_future(
+            self.client.run(_serve, message, workers=workers, on_error="ignore")
+        )
+        try:
+            while not (await asyncio.wait([replies], timeout=_PAUSE))[0]:
+                if await self.client.who_has(self.futures) != self._holders:
+                    return {}
+            return dict(replies.result())
+        finally:
+            replies.cancel()
 
     def ask(self, action: str, call: tuple[Any, ...], lineage: Sequence[DaskShards]) -> list[Any]:
         """Each share's answer, in order."""
@@ -123,7 +139,7 @@ class Cluster:
                 [(v.name, v.change if attempt or not v.sent else None) for v in lineage],
                 alive,
             )
-            replies = self.client.run(_serve, pickle.dumps(request), on_error="ignore")
+            replies = self.client.sync(self._broadcast, pickle.dumps(request))
             for reply in map(pickle.loads, replies.values()):
                 if isinstance(reply, Exception):
                     raise reply
@@ -133,7 +149,7 @@ class Cluster:
                     version.sent = True
                 return [answers[key] for key in self.keys]
             time.sleep(_PAUSE)
-            self.wait()
+            self.locate()
         raise ListnetError("some workers of the cluster do not answer; see their logs")
 
 
@@ -181,7 +197,7 @@ class DaskShards(Shards):
         change = "apply_each", function, dict(zip(self.cluster.keys, own, strict=True))
         return DaskShards(self.cluster, self.counts, self, change)
 
-    def merged(self) -> Shard:
+    def merged(self, beside: int = 0) -> Shard:
         raise InputError(
             "this method is sequential by nature and cannot use --scheduler; "
             "use the default method or xbleu, or train on one machine"

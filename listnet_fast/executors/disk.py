@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -17,13 +16,25 @@ from .threads import MemoryShards
 Change = tuple[Callable[..., Shard], Sequence[tuple[Any, ...]]]  # a function; arguments by shard
 
 
-@dataclass(frozen=True)
 class DiskShards(Shards):
-    store: Store
-    records: Sequence[Record]
+    """The `changes` are made anew whenever a shard is read."""
+
     budget: Budget
-    threads: int
-    changes: tuple[Change, ...] = ()  # made anew whenever a shard is read
+
+    def __init__(
+        self,
+        store: Store,
+        records: Sequence[Record],
+        budget: Budget,
+        threads: int,
+        changes: Sequence[Change] = (),
+    ) -> None:
+        self.store, self.records, self.changes = store, records, changes
+        self.budget, self.threads = budget, threads
+
+    def _with(self, change: Change) -> DiskShards:
+        changes = *self.changes, change
+        return DiskShards(self.store, self.records, self.budget, self.threads, changes)
 
     def __len__(self) -> int:
         return len(self.records)
@@ -53,28 +64,25 @@ class DiskShards(Shards):
             own = data[record.offset : record.offset + record.size]
             return self._changed(number, self.store.read(record, own))
 
-        return MemoryShards(each(read, range(len(self)), self._threads), self.threads)
+        shards = each(read, range(len(self)), self._threads)
+        return MemoryShards(shards, self.threads, self.budget.less(self.size))
 
     def map(self, function: Callable[..., Result], *args: Any) -> Iterator[Result]:
         return stream(lambda i: function(self._read(i), *args), range(len(self)), self._threads)
 
     def apply(self, function: Callable[..., Shard], *args: Any) -> DiskShards:
-        return replace(self, changes=(*self.changes, (function, [args] * len(self))))
+        return self._with((function, [args] * len(self)))
 
     def apply_each(self, function: Callable[..., Shard], args: Sequence[tuple[Any, ...]]) -> Shards:
-        changed = replace(self, changes=(*self.changes, (function, args)))
+        changed = self._with((function, args))
         if not any(record.vocabulary for record in self.records):
             return changed
         store = Scratch()  # to number sparse features in every pass would double its cost
         records = list(changed.map(store.write))
         return DiskShards(store, records, self.budget, self.threads)
 
-    def merged(self) -> Shard:
-        self.budget.spending(
-            2 * self.size,
-            "this method visits the lists one by one, and to hold them all",
-            "use the default method or xbleu, which stream from disk, or ",
-        )
+    def merged(self, beside: int = 0) -> Shard:
+        self._reserve_for_merging(2 * self.size + beside)
         return self.resident().merged()
 
 
@@ -83,7 +91,7 @@ class MappedShards(Shards):
 
     def __init__(self, disk: DiskShards) -> None:
         self._resident = cache(disk.resident)
-        self._count = len(disk)
+        self._count, self.budget = len(disk), disk.budget.less(disk.size)
 
     def __len__(self) -> int:
         return self._count
@@ -94,5 +102,5 @@ class MappedShards(Shards):
     def apply_each(self, function: Callable[..., Shard], args: Sequence[tuple[Any, ...]]) -> Shards:
         return self._resident().apply_each(function, args)
 
-    def merged(self) -> Shard:
-        return self._resident().merged()
+    def merged(self, beside: int = 0) -> Shard:
+        return self._resident().merged(beside)

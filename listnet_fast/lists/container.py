@@ -96,9 +96,12 @@ class Lists:
         shards = self.shards.apply(Shard.without_sparse)
         return replace(self, shards=shards, sparse_names=Texts.of([]))
 
-    def merged(self) -> Shard:
-        """Everything as one shard in this process, for tuners that are sequential by nature."""
-        return self.shards.merged()
+    def merged(self, row_bytes: int = 0) -> Shard:
+        """Everything as one shard in this process, for tuners that are sequential by nature.
+
+        It is refused past the memory bound, counting the tuner's own `row_bytes` for each row.
+        """
+        return self.shards.merged(row_bytes * self.counts["rows"])
 
     def to_raw(self, weights: Doubles) -> Doubles:
         """Weights on the scaled values as weights on the features' own."""

@@ -103,6 +103,13 @@ class Shard:
     def rows(self) -> int:
         return len(self.gain) - PADDING
 
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        arrays = self.ids, self.start, self.stop, self.first, self.dense, self.stats, self.gain
+        entries = 8 * (self.rows + len(self.sparse.values)) if self.sparse else 0
+        return sum(array.nbytes for array in arrays) + entries
+
     @cached_property
     def block(self) -> Block:
         return Block(self)

@@ -12,7 +12,7 @@ import numpy as np
 
 from .._kernels import passes
 from .._kernels.names import Names
-from ..arrays import Doubles, Floats, Ints
+from ..arrays import Codes, Doubles, Floats, Ints
 from ..errors import InputError
 from ..executors.base import Shards
 from ..executors.threads import MemoryShards
@@ -256,11 +256,10 @@ def assemble(
     unfit = counts["pooled"] or counts["disagreements"] or counts["no_total"]
     if groups and groups[-1].name == TOTAL and (unfit or not total):
         groups, counts["total_left_out"] = groups[:-1], total
-    names = Names()
-    numbers = [names.add(note.sparse_names) for note in notes]
-    densify, sparse_names = len(names) <= FEW_SPARSE, names.texts()
+    sparse_names, numbers = _numbered(notes)
+    densify = len(sparse_names) <= FEW_SPARSE
     shards = shards.apply_each(
-        Shard.settled, [(width_of(groups), own, len(names), densify) for own in numbers]
+        Shard.settled, [(width_of(groups), own, len(sparse_names), densify) for own in numbers]
     )
     if densify:
         groups, sparse_names = [*groups, *map(Group, sparse_names)], Texts.of([])
@@ -282,6 +281,25 @@ def assemble(
         threads=threads,
     )
     return surveyed(lists)
+
+
+def _numbered(notes: Sequence[Notes]) -> tuple[Texts, list[Codes]]:
+    """The names of all sparse features, and the numbers that those of each shard have among them.
+
+    Names of one kind, the files' or a built-in feature's, appear in the same order however the
+    input is divided. The kinds take turns batch by batch, so they are put apart.
+    """
+    names = Names()
+    numbers = [names.add(note.sparse_names) for note in notes]
+    texts = names.texts()
+    starts = texts.offsets[:-1]
+    kinds = np.where(texts.data[starts] == ord("@"), texts.data[starts + 1], 0)
+    if (kinds == kinds[:1]).all():
+        return texts, numbers
+    order = np.argsort(kinds, kind="stable")
+    places = np.empty(len(order), np.int32)
+    places[order] = np.arange(len(order))
+    return texts.take(order), [places[own] for own in numbers]
 
 
 def surveyed(lists: Lists) -> Lists:

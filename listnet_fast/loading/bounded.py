@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from ..executors.store import Array, Record, Store
 
 LIST_BYTES = 250  # what tuners and the summary hold for each list
-WEIGHT_BYTES = 400  # and solvers for each sparse feature
 _TEXT_COPIES = 4  # that reading makes of a list
 
 
@@ -82,11 +81,9 @@ class _Keeper:
 
     def _fits(self, shard: Shard, names: Texts) -> bool:
         """Counts a shard, with the copies that are made when sparse features are settled."""
-        self._held += shard.dense.nbytes + shard.stats.nbytes + shard.gain.nbytes
-        self._held += shard.first.nbytes + 3 * shard.ids.nbytes
+        self._held += shard.size
         if shard.sparse is not None:
-            self._held += shard.sparse.indptr.nbytes + 3 * shard.sparse.values.nbytes
-            self._held += names.data.nbytes + 2 * names.offsets.nbytes
+            self._held += shard.sparse.indices.nbytes + names.data.nbytes + 2 * names.offsets.nbytes
         self._rows += shard.rows
         self._names = max(self._names, len(names))
         densified = 4 * self._rows * (len(shard.dense) + FEW_SPARSE)
@@ -95,7 +92,7 @@ class _Keeper:
     def result(self, threads: int) -> tuple[Shards, Sequence[Notes]]:
         if self._store is None:
             shards, notes = zip(*map(self._kept.get, sorted(self._kept)), strict=True)
-            return MemoryShards(shards, threads), notes
+            return MemoryShards(shards, threads, self._budget.less(self._held)), notes
         from ..executors.disk import DiskShards
 
         spilled = [self._spilled[position] for position in sorted(self._spilled)]

@@ -118,7 +118,7 @@ def build_on_workers(
             client = _connect(client)
             closing.callback(client.close)
         cluster = dask.Cluster(client, _submit(client, job, files, storage))
-        cluster.wait()
+        cluster.locate()
         progress("reading", job.size, job.size)
         notes = cluster.ask("notes", (), [])
         weakref.finalize(cluster, closing.pop_all().close)

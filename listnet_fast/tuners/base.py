@@ -68,6 +68,7 @@ class Fit(NamedTuple):
         return lists.best_stats(lists.from_raw(self.weights))
 
 
+_WEIGHT_BYTES = 600  # the vectors of L-BFGS, and the name in the model
 _POSITIVE = ("temperature", "range", "batches", "batch_size", "rate", "epochs", "max_step")
 
 
@@ -86,6 +87,7 @@ def tune(lists: Lists, options: Tuning, progress: Progress = quiet) -> Fit:
         )
     if not lists.spread.any() and not len(lists.sparse_names):
         raise InputError("nothing to learn: in no list do the hypotheses differ in a feature")
+    lists.shards.reserve(_WEIGHT_BYTES * lists.size, f"solving for {lists.size:,} weights")
     fit: Fit = import_module(f"{__package__}.{METHODS[options.method]}").tune(
         lists, options, progress
     )

@@ -79,7 +79,8 @@ class _Climber:
 
     def __init__(self, lists: Lists, free: Flags, rules: Rules) -> None:
         self.lists, self.rules, self.columns = lists, rules, np.flatnonzero(free)
-        self.shard = lists.merged().scaled(np.ones(lists.width), lists.unit)
+        row_bytes = 4 * (lists.metric.width + len(self.columns)) + 48 * lists.threads
+        self.shard = lists.merged(row_bytes).scaled(np.ones(lists.width), lists.unit)
         self.table = np.ascontiguousarray(self.shard.stats.T)
         self.block = self.shard.block  # made once, before threads ask for it
         self.axes = each(self._axis, self.columns.tolist() * rules.axes, lists.threads)

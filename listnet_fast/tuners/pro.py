@@ -14,10 +14,12 @@ from .base import Fit, Tuning, starting_point
 _LEAST_GAP = 5.0  # between a pair's sentence-level values, on a scale of 0 to 100
 _DENSE_L2, _SPARSE_L2 = 1e-4, 1e-2
 _PASSES = 200
+_LIST_BYTES = 1000  # two copies of its pairs
 
 
 def tune(lists: Lists, options: Tuning, progress: Progress) -> Fit:
     least = lists.gain_spread if isinstance(lists.metric, Gain) else _LEAST_GAP
+    lists.shards.reserve(_LIST_BYTES * len(lists), "holding the pairs of PRO")
     objective = Pairwise(lists, least, options.seed)
     if not objective.count:
         raise InputError(

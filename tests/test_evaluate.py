@@ -177,6 +177,13 @@ def test_extra_sets_train_as_one_long_set(run):
     assert weights() == expected
 
 
+def test_a_set_can_count_from_its_own_first_id(run, dev, heldout):
+    expected = run(*TRAIN, *TEST).err
+    fields = (line.split(" ", 1) for line in heldout.lines())
+    write_lines("test.nbest", [f"{int(i) + 500} {rest}" for i, rest in fields])
+    assert run(*TRAIN, *TEST, "--test-first-id", 500).err == expected
+
+
 def test_every_set_has_its_own_columns(run, dev, heldout):
     other = planted.make(seed=3).write("b")
     for stem, lists in (("dev", dev), ("b", other), ("test", heldout)):
@@ -191,6 +198,7 @@ def test_every_set_has_its_own_columns(run, dev, heldout):
 @pytest.mark.parametrize(
     "options, cause",
     [
+        ("--nbest test.nbest --ref test.ref", "give --extra-nbest and --extra-ref"),
         ("--cv 1", "expected from 2"),
         ("--cv 0", "expected from 2"),
         ("--cv 61", "number of lists, 60"),

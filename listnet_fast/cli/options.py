@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable
+from itertools import groupby
+from typing import Any
 
 from ..errors import InputError
 from ..formats.nbest import Input
@@ -21,12 +23,25 @@ def named_file(text: str) -> tuple[str, str]:
     return name, path
 
 
+class _Pooled(Action):
+    """Like "extend", and notes in which order such options come."""
+
+    def __call__(self, _: ArgumentParser, args: Namespace, paths: Any, __: Any = None) -> None:
+        setattr(args, self.dest, [*(getattr(args, self.dest) or ()), *paths])
+        args.order = [*getattr(args, "order", ()), self.dest]
+        if len(list(groupby(args.order))) > 3:
+            raise InputError(
+                "--nbest and --ref alternate. For a tuning set with its own sentences, give "
+                "--extra-nbest and --extra-ref; to pool files by id, put them after one --nbest"
+            )
+
+
 def add_input(parser: ArgumentParser, references: bool = True) -> None:
     add = parser.add_argument_group("input (plain or compressed; - is standard input)").add_argument
     add(
         "--nbest",
         nargs="+",
-        action="extend",
+        action=_Pooled,
         required=True,
         metavar="FILE",
         help="n-best lists; several files are pooled by id",
@@ -35,7 +50,7 @@ def add_input(parser: ArgumentParser, references: bool = True) -> None:
         add(
             "--ref",
             nargs="+",
-            action="extend",
+            action=_Pooled,
             default=[],
             metavar="FILE",
             help="references, one line per sentence in each file",

@@ -12,12 +12,14 @@ from ..formats.nbest import Input, as_paths
 from . import options
 
 # Each is an option of the main set, and stands again after "--extra-" and "--test-".
-_FILES: dict[str, dict[str, Any]] = {
+_OPTIONS: dict[str, dict[str, Any]] = {
     "nbest": {"nargs": "+"},
     "ref": {"nargs": "+"},
     "targets": {},
     "src": {},
     "feature": {"type": options.named_file, "metavar": "NAME=FILE"},
+    "per-source": {"type": int, "metavar": "N", "help": "default: as for the main set"},
+    "first-id": {"type": int, "metavar": "N", "help": "default: as for the main set"},
 }
 
 
@@ -44,7 +46,7 @@ def add_sets(parser: ArgumentParser, folds_help: str) -> None:
     }
     for prefix, title in titles.items():
         group = parser.add_argument_group(title)
-        for name, settings in _FILES.items():
+        for name, settings in _OPTIONS.items():
             settings = {"metavar": "FILE", "help": f"as --{name}", **settings}
             group.add_argument(
                 f"--{prefix}-{name}", action=_InSet, dest=prefix, const=name, **settings
@@ -56,7 +58,7 @@ def sets_of(args: Namespace) -> tuple[list[Input], Input | None]:
     """The tuning sets, and the held-out set if there is one."""
     sets, tests = [options.input_of(args), *_inputs(args, "extra")], _inputs(args, "test")
     if len(tests) > 1:
-        raise InputError("--test-src and --test-targets can be given only once")
+        raise InputError("there can be only one held-out set, but a --test option is repeated")
     options.refuse_shared_stdin(*sets, *tests)
     for files in tests:
         for path in set(options.paths_of(files)) - {"-"}:
@@ -82,5 +84,6 @@ def _inputs(args: Namespace, prefix: str) -> list[Input]:
                 raise InputError(
                     f"{given['nbest'][0]} needs --{prefix}-{name}, as --{name} is given"
                 )
+        given = {name.replace("-", "_"): value for name, value in given.items()}
         inputs.append(options.input_of(Namespace(**vars(args) | absent | given)))
     return inputs

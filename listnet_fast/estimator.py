@@ -19,7 +19,7 @@ from .model import Model
 from .parallel import each, thread_count
 from .rescoring import Scorer
 from .texts import Tokenizer
-from .tuners.base import Tuning, tune
+from .tuners.base import Tuning, refuse_unused, tune
 
 _NO_GROUPS = (
     "groups is missing: pass one list label per row. In a grid search, either switch on "
@@ -57,6 +57,7 @@ class Ranker:
         shards, notes = MemoryShards([shard for shard, _ in built], threads), [n for _, n in built]
         lists = assemble(shards, notes, matrix.groups, metric, Reading(), True, threads)
         options = Tuning(**{k: v for k, v in self.get_params().items() if k in Tuning._fields})
+        refuse_unused(options)
         fit = tune(lists, options)
         self.model_, self.coef_ = Model.of(lists, fit, options), fit.weights
         self.n_features_in_ = len(matrix.names)

@@ -20,11 +20,11 @@ from ..formats.streams import replacing
 from ..loading import Scoring, load
 from ..model import Model
 from ..reports.summary import training_summary
-from ..tuners.base import tune
+from ..tuners.base import refuse_unused, tune
 from . import options
 from .bar import Bar
 from .sets import add_sets, sets_of
-from .tuning import add_tuning, names, refuse_unused, tuning_of
+from .tuning import add_tuning, names, tuning_of
 from .weights import add_weights_out, check_weights_out, write_weights
 
 

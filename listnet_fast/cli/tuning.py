@@ -4,18 +4,9 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from ..errors import InputError
 from ..exchange import read_weights
 from ..tuners import METHODS
 from ..tuners.base import Tuning
-
-_ONLY_FOR = {
-    "pure preset solver normalize range batches batch_size rate": "listnet",
-    "temperature": "listnet mlp",
-    "l2": "listnet xbleu pro mlp",
-    "restarts directions": "mert",
-    "epochs max_step": "kbmira",
-}
 
 
 def names(text: str) -> list[str]:
@@ -79,12 +70,3 @@ def tuning_of(args: Namespace) -> Tuning:
     if args.init_file is not None:
         given["init"] = read_weights(args.init_file)
     return Tuning(**given)
-
-
-def refuse_unused(tuning: Tuning) -> None:
-    """Refuses an option that the chosen method would ignore."""
-    for names, methods in _ONLY_FOR.items():
-        for name in names.split() if tuning.method not in methods.split() else ():
-            if getattr(tuning, name) is not Tuning._field_defaults[name]:
-                flag = name.replace("_", "-")
-                raise InputError(f"--{flag} does not apply to --method {tuning.method}")

@@ -70,6 +70,22 @@ class Fit(NamedTuple):
 
 _WEIGHT_BYTES = 600  # the vectors of L-BFGS, and the name in the model
 _POSITIVE = ("temperature", "range", "batches", "batch_size", "rate", "epochs", "max_step")
+_ONLY_FOR = {
+    "pure preset solver normalize range batches batch_size rate": "listnet",
+    "temperature": "listnet mlp",
+    "l2": "listnet xbleu pro mlp",
+    "restarts directions": "mert",
+    "epochs max_step": "kbmira",
+}
+
+
+def refuse_unused(tuning: Tuning) -> None:
+    """Refuses an option that the chosen method would ignore."""
+    for names, methods in _ONLY_FOR.items():
+        for name in names.split() if tuning.method not in methods.split() else ():
+            if getattr(tuning, name) is not Tuning._field_defaults[name]:
+                flag = name.replace("_", "-")
+                raise InputError(f"--{flag} does not apply to --method {tuning.method}")
 
 
 def tune(lists: Lists, options: Tuning, progress: Progress = quiet) -> Fit:

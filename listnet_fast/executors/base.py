@@ -52,7 +52,7 @@ class Shards(ABC):
     def sum(self, function: Callable[..., Doubles], *args: Any) -> Doubles:
         """The sum of `map`. The function returns a new array each time."""
         results = self.map(function, *args)
-        total = next(results)
+        total = next(results).astype("float64", copy=False)  # an empty bincount has whole numbers
         for result in results:
             total += result
         return total

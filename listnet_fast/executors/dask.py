@@ -1,6 +1,6 @@
 """Shards that stay on the workers of a Dask cluster.
 
-Each worker's share is the result of one task, so Dask computes it again if the worker is lost.
+Each worker's share is the result of one task, which another worker repeats if that one is lost.
 A pass is one broadcast and no task, since scheduling tasks takes several times as long.
 """
 
@@ -31,11 +31,12 @@ except ImportError as error:
 PATIENCE = 30  # seconds to wait for the scheduler, and for a worker if there is none
 
 _ATTEMPTS = 20  # of a pass whose workers keep failing to answer
+_LOSSES = 3  # of workers in a row, before one share is taken to be their death
 _PAUSE = 0.25  # seconds for the scheduler to notice that one is gone
 
 # What turns one version of the shards into the next: a method of `Shards`, its function, and its
 # arguments, which differ from share to share.
-Change = tuple[str, Callable[..., Shard], dict[str, tuple[Any, ...]]]
+Change = tuple[str, Callable[..., Shard], Sequence[tuple[Any, ...]]]
 
 
 class Share:
@@ -50,14 +51,14 @@ class Share:
 
 
 class _Request(NamedTuple):
-    keys: list[str]  # the shares that are asked
+    keys: dict[int, str]  # by number, the tasks of the shares that are asked
     action: str  # "notes", "map" or "sum"
     call: tuple[Any, ...]  # a function and its arguments
     lineage: list[tuple[str, Change | None]]  # the versions up to the one meant, oldest first
     alive: set[str]  # the versions that may be asked for again
 
 
-def _answer(share: Share, key: str, request: _Request) -> Any:
+def _answer(share: Share, number: int, request: _Request) -> Any:
     """None if the share lacks a version, and the request does not say how to make it."""
     if request.action == "notes":
         return list(share.notes)
@@ -70,20 +71,22 @@ def _answer(share: Share, key: str, request: _Request) -> Any:
             if change is None:
                 return None
             method, function, args = change
-            known = share.versions[name] = getattr(shards, method)(function, *args[key])
+            known = share.versions[name] = getattr(shards, method)(function, *args[number])
         shards = known
     found = getattr(shards, request.action)(*request.call)
     return list(found) if request.action == "map" else found
 
 
 async def _serve(message: bytes, dask_worker: Any) -> bytes:
-    """Runs on every worker. Messages are bytes, so the scheduler need not have this package."""
+    """Runs on every worker. Messages are bytes, which the scheduler passes on unread."""
     request: _Request = pickle.loads(message)
-    shares = {key: dask_worker.data[key] for key in request.keys if key in dask_worker.data}
+    shares = {
+        i: dask_worker.data[key] for i, key in request.keys.items() if key in dask_worker.data
+    }
 
     def answers() -> bytes:
         try:
-            return pickle.dumps({key: _answer(shares[key], key, request) for key in shares})
+            return pickle.dumps({i: _answer(share, i, request) for i, share in shares.items()})
         except Exception as error:
             return pickle.dumps(error)
 
@@ -91,37 +94,50 @@ async def _serve(message: bytes, dask_worker: Any) -> bytes:
 
 
 class Cluster:
-    """The shares of one set of lists. Dask frees them once nothing refers to this."""
+    """The shares of one set of lists. Dask frees them once nothing refers to this.
 
-    def __init__(self, client: distributed.Client, futures: Sequence[distributed.Future]) -> None:
-        self.client, self.futures = client, futures
-        self.keys = [str(future.key) for future in futures]
-        self._holders: dict[str, list[str]] = {}
+    `tasks` make them, and are given by the address of the worker that is to do so first.
+    """
+
+    def __init__(self, client: distributed.Client, tasks: dict[str, Callable[[], Share]]) -> None:
+        self.client, self.places, self._tasks = client, list(tasks), list(tasks.values())
+        self.futures = [self._submit(number) for number in range(len(tasks))]
         self.versions: WeakSet[DaskShards] = WeakSet()
+        self._locate()
 
-    def locate(self) -> None:
+    def _submit(self, number: int) -> distributed.Future:
+        return self.client.submit(self._tasks[number], pure=False, workers=self.places[number])
+
+    def _locate(self) -> None:
         """Waits until every share is on a worker. The earliest share's failure is raised."""
-        for future in self.futures:
-            while not future.done():
-                workers_of(self.client)
-                with suppress(asyncio.TimeoutError):
-                    future.exception(timeout=1)
-            if future.status == "error":
-                if isinstance(future.exception(), distributed.KilledWorker):
-                    raise ListnetError("one worker after another died reading the same lists")
-                raise future.exception()
-        self._holders = self.client.who_has(self.futures)
+        losses = [0] * len(self.places)
+        while True:
+            workers = workers_of(self.client)
+            for number, address in enumerate(self.places):
+                if address not in workers:
+                    losses[number] += 1
+                    if losses[number] > _LOSSES:
+                        raise ListnetError("one worker after another died reading the same lists")
+                    self.places[number] = min(workers, key=self.places.count)
+                    self.futures[number] = self._submit(number)
+            waiting = next((f for f in self.futures if f.status != "finished"), None)
+            if waiting is None:
+                return
+            if waiting.done():
+                waiting.result()
+            with suppress(asyncio.TimeoutError):
+                waiting.exception(timeout=_PAUSE)
 
     async def _broadcast(self, message: bytes) -> dict[str, bytes]:
-        """The holders' replies; none if a share moves meanwhile, since Dask would go on calling
-        a dead worker for half a minute."""
-        workers = [address for own in self._holders.values() for address in own]
+        """The workers' replies; none if one is lost meanwhile, since Dask would go on calling it
+        for half a minute."""
+        places = set(self.places)
         replies = asyncio.ensure_future(
-            self.client.run(_serve, message, workers=workers, on_error="ignore")
+            self.client.run(_serve, message, workers=list(places), on_error="ignore")
         )
         try:
             while not (await asyncio.wait([replies], timeout=_PAUSE))[0]:
-                if await self.client.who_has(self.futures) != self._holders:
+                if not places <= (await self.client.nthreads()).keys():
                     return {}
             return dict(replies.result())
         finally:
@@ -129,27 +145,26 @@ class Cluster:
 
     def ask(self, action: str, call: tuple[Any, ...], lineage: Sequence[DaskShards]) -> list[Any]:
         """Each share's answer, in order."""
-        alive = {version.name for version in self.versions}
-        answers: dict[str, Any] = {}
+        answers: dict[int, Any] = {}
         for attempt in range(_ATTEMPTS):
             request = _Request(
-                [key for key in self.keys if key not in answers],
+                {i: future.key for i, future in enumerate(self.futures) if i not in answers},
                 action,
                 call,
                 [(v.name, v.change if attempt or not v.sent else None) for v in lineage],
-                alive,
+                {version.name for version in self.versions},
             )
             replies = self.client.sync(self._broadcast, pickle.dumps(request))
             for reply in map(pickle.loads, replies.values()):
                 if isinstance(reply, Exception):
                     raise reply
-                answers |= {key: answer for key, answer in reply.items() if answer is not None}
-            if len(answers) == len(self.keys):
+                answers |= {i: answer for i, answer in reply.items() if answer is not None}
+            if len(answers) == len(self.futures):
                 for version in lineage:
                     version.sent = True
-                return [answers[key] for key in self.keys]
-            time.sleep(_PAUSE)
-            self.locate()
+                return [answers[i] for i in range(len(answers))]
+            time.sleep(_PAUSE * bool(attempt))
+            self._locate()
         raise ListnetError("some workers of the cluster do not answer; see their logs")
 
 
@@ -189,12 +204,12 @@ class DaskShards(Shards):
         return total
 
     def apply(self, function: Callable[..., Shard], *args: Any) -> Shards:
-        change = "apply", function, dict.fromkeys(self.cluster.keys, args)
+        change = "apply", function, [args] * len(self.counts)
         return DaskShards(self.cluster, self.counts, self, change)
 
     def apply_each(self, function: Callable[..., Shard], args: Sequence[tuple[Any, ...]]) -> Shards:
         own = [(args[a:b],) for a, b in pairwise(offsets_of(self.counts).tolist())]
-        change = "apply_each", function, dict(zip(self.cluster.keys, own, strict=True))
+        change = "apply_each", function, own
         return DaskShards(self.cluster, self.counts, self, change)
 
     def merged(self, beside: int = 0) -> Shard:

@@ -6,14 +6,23 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import Any
 
+import numpy as np
+
 from ..lists.shard import Shard
 from ..parallel import each, stream
 from .base import Result, Shards
 from .budget import Budget
-from .store import Record, Scratch, Store
+from .store import Array, Record, Scratch, Store
 from .threads import MemoryShards
 
 Change = tuple[Callable[..., Shard], Sequence[tuple[Any, ...]]]  # a function; arguments by shard
+
+
+def _by_row(shard: Shard) -> list[Array]:
+    arrays: list[Array] = [shard.dense, shard.stats, shard.gain]
+    if shard.sparse is not None:
+        arrays += [shard.sparse.indptr, shard.sparse.indices, shard.sparse.values]
+    return arrays
 
 
 class DiskShards(Shards):
@@ -31,10 +40,6 @@ class DiskShards(Shards):
     ) -> None:
         self.store, self.records, self.changes = store, records, changes
         self.budget, self.threads = budget, threads
-
-    def _with(self, change: Change) -> DiskShards:
-        changes = *self.changes, change
-        return DiskShards(self.store, self.records, self.budget, self.threads, changes)
 
     def __len__(self) -> int:
         return len(self.records)
@@ -70,16 +75,16 @@ class DiskShards(Shards):
     def map(self, function: Callable[..., Result], *args: Any) -> Iterator[Result]:
         return stream(lambda i: function(self._read(i), *args), range(len(self)), self._threads)
 
-    def apply(self, function: Callable[..., Shard], *args: Any) -> DiskShards:
-        return self._with((function, [args] * len(self)))
-
     def apply_each(self, function: Callable[..., Shard], args: Sequence[tuple[Any, ...]]) -> Shards:
-        changed = self._with((function, args))
-        if not any(record.vocabulary for record in self.records):
+        """A change that makes new rows, as the first shard shows, is made once and stored."""
+        changes = *self.changes, (function, args)
+        changed = DiskShards(self.store, self.records, self.budget, self.threads, changes)
+        before = self._read(0)
+        old, new = _by_row(before), _by_row(function(before, *args[0]))
+        if all(any(np.may_share_memory(x, y) for y in old) for x in new if x.size):
             return changed
-        store = Scratch()  # to number sparse features in every pass would double its cost
-        records = list(changed.map(store.write))
-        return DiskShards(store, records, self.budget, self.threads)
+        store = Scratch()
+        return DiskShards(store, list(changed.map(store.write)), self.budget, self.threads)
 
     def merged(self, beside: int = 0) -> Shard:
         self._reserve_for_merging(2 * self.size + beside)

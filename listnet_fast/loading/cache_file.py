@@ -141,9 +141,8 @@ def read(path: str, origin: list[object], budget: Budget, threads: int) -> Lists
         zip(records, zip(rows[:, -1].tolist(), firsts, strict=False), strict=True)
     )
     budget = budget.spending(LIST_BYTES * firsts[-1], "training on these lists")
-    shards = DiskShards(store, records, budget, threads).apply(
-        Shard.scaled, fields["scale"], fields["unit"]
-    )
+    scaling = Shard.scaled, [(fields["scale"], fields["unit"])] * len(records)
+    shards = DiskShards(store, records, budget, threads, [scaling])
     fits, counts = budget.holds(place), fields["counts"]
     counts.update(cached=counts["lines"], on_disk=0 if fits else counts["lines"])
     return Lists(

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +15,10 @@ from .. import __version__
 from ..errors import InputError, ListnetError
 from ..executors import dask
 from ..executors.base import Shards
-from ..executors.budget import Budget, allowed_memory
-from ..formats.nbest import Input, as_paths, open_nbest
+from ..executors.budget import Budget
+from ..formats.nbest import Input, as_paths
 from ..formats.source import Source
-from ..formats.streams import InputFile, name_of, open_input
+from ..formats.streams import InputFile, Path, name_of, open_input
 from ..progress import Progress, quiet
 from ..texts import Groups
 from . import Job, Notes, Storage
@@ -27,67 +27,57 @@ from .bounded import build_within
 import distributed  # isort: skip  (executors/dask.py says what to do if it is missing)
 
 
-class _Files(NamedTuple):
-    """How a worker opens the n-best files of one set, and knows them for the right ones."""
+class _File(NamedTuple):
+    """An n-best file, and what a worker knows it by."""
 
-    files: Input
-    in_place: bool  # whether they are read as they stand, with nothing to unpack or convert
-    stamps: list[tuple[int, int]]
+    name: str
+    path: str
+    encoding: str
+    stamp: tuple[int, int]
 
     @classmethod
-    def of(cls, files: Input, source: Source) -> _Files:
-        for path in as_paths(files.nbest):
-            if path == "-" or not os.path.isfile(path):
-                raise InputError(f"{name_of(path)}: workers cannot read a pipe; give them a file")
-        nbest, refs = ([*map(os.path.realpath, as_paths(x))] for x in (files.nbest, files.refs))
-        in_place = all(
-            os.path.samestat(os.fstat(file.handle.fileno()), os.stat(path))
-            for file, path in zip(source.files, nbest, strict=True)
-        )
-        bare = files._replace(nbest=nbest, refs=refs, src=None, targets=None, features={})
-        return cls(bare, in_place, list(map(_stamp, nbest)))
+    def of(cls, path: Path, encoding: str) -> _File:
+        if path == "-" or not os.path.isfile(path):
+            raise InputError(f"{name_of(path)}: workers cannot read a pipe; give them a file")
+        return cls(name_of(path), os.path.realpath(path), encoding, _stamp(path))
 
-    def open(self, closing: ExitStack, threads: int) -> tuple[InputFile, ...]:
-        paths = as_paths(self.files.nbest)
-        for path, stamp in zip(paths, self.stamps, strict=True):
-            if not os.path.isfile(path) or _stamp(os.fspath(path)) != stamp:
-                raise InputError(
-                    f"{path}: a worker finds no such file, or another one; workers need the "
-                    "n-best files, unchanged, at the same paths"
-                )
-        if self.in_place:
-            return tuple(open_input(path, self.files.encoding, closing) for path in paths)
-        return open_nbest(self.files, closing, threads).files
+    def open(self, closing: ExitStack) -> InputFile:
+        if not os.path.isfile(self.path) or _stamp(self.path) != self.stamp:
+            raise InputError(
+                f"{self.path}: a worker finds no such file, or another one; workers need the "
+                "n-best files, unchanged, at the same paths"
+            )
+        return open_input(self.path, self.encoding, closing)._replace(name=self.name)
 
 
-def _stamp(path: str) -> tuple[int, int]:
+def _stamp(path: Path) -> tuple[int, int]:
     status = os.stat(path)
     return status.st_size, status.st_mtime_ns
 
 
-class _Order:
-    """What one worker is to read. It is no tuple, because Dask searches tuples for tasks."""
+@dataclass(eq=False, repr=False)
+class ReadShare:
+    """One worker's task. `sets` run parallel to the job's sources and say whose files each has."""
 
-    def __init__(self, job: Job, files: list[_Files], sets: list[int], storage: Storage) -> None:
-        self.job, self.files, self.sets = job, files, sets  # `sets` run parallel to the sources
-        self.max_memory, self.version = storage.max_memory, __version__
+    job: Job
+    files: list[list[_File]]
+    sets: list[int]
+    max_memory: int | str | None
+    version: str
 
-
-def _read(order: _Order) -> dask.Share:
-    if order.version != __version__:
-        raise ListnetError(f"a worker has listnet-fast {__version__}, not {order.version}")
-    worker = distributed.get_worker()
-    threads, allowed = worker.state.nthreads, worker.memory_manager.memory_limit
-    budget = Budget.of(order.max_memory, allowed or allowed_memory())
-    with ExitStack() as closing:
-        opened = {number: order.files[number].open(closing, threads) for number in set(order.sets)}
-        sources = [
-            replace(source, files=opened[number])
-            for source, number in zip(order.job.sources, order.sets, strict=True)
-        ]
-        return dask.Share(
-            *build_within(order.job._replace(sources=sources), budget, threads, quiet)
-        )
+    def __call__(self) -> dask.Share:
+        if self.version != __version__:
+            raise ListnetError(f"a worker has listnet-fast {__version__}, not {self.version}")
+        worker = distributed.get_worker()
+        threads = worker.state.nthreads
+        budget = Budget.of(self.max_memory, worker.memory_manager.memory_limit)
+        with ExitStack() as closing:
+            opened = {
+                k: tuple(file.open(closing) for file in self.files[k]) for k in set(self.sets)
+            }
+            pairs = zip(self.job.sources, self.sets, strict=True)
+            job = self.job._replace(sources=[replace(part, files=opened[k]) for part, k in pairs])
+            return dask.Share(*build_within(job, budget, threads, quiet))
 
 
 def _portable(part: Source) -> Source:
@@ -111,23 +101,22 @@ def _connect(address: str) -> distributed.Client:
 def build_on_workers(
     job: Job, sets: Sequence[Input], storage: Storage, progress: Progress
 ) -> tuple[Shards, Sequence[Notes]]:
-    files = [_Files.of(*pair) for pair in zip(sets, job.sources, strict=True)]
+    files = [[_File.of(path, own.encoding) for path in as_paths(own.nbest)] for own in sets]
     with ExitStack() as closing:
         client = storage.scheduler
         if isinstance(client, str):
             client = _connect(client)
             closing.callback(client.close)
-        cluster = dask.Cluster(client, _submit(client, job, files, storage))
-        cluster.locate()
+        cluster = dask.Cluster(client, _tasks(client, job, files, storage))
         progress("reading", job.size, job.size)
         notes = cluster.ask("notes", (), [])
         weakref.finalize(cluster, closing.pop_all().close)
     return dask.DaskShards(cluster, list(map(len, notes))), [n for own in notes for n in own]
 
 
-def _submit(
-    client: distributed.Client, job: Job, files: list[_Files], storage: Storage
-) -> list[distributed.Future]:
+def _tasks(
+    client: distributed.Client, job: Job, files: list[list[_File]], storage: Storage
+) -> dict[str, Callable[[], dask.Share]]:
     """One task for each worker, with a stretch of the lists in proportion to its threads."""
     workers = dask.workers_of(client)
     threads = np.cumsum(list(workers.values()))
@@ -135,12 +124,10 @@ def _submit(
     sizes = np.array([part.size for part in parts])
     owners = np.searchsorted(threads / threads[-1], (sizes.cumsum() - sizes / 2) / sizes.sum())
     firsts = [source.first for source in job.sources]
-    futures = []
+    tasks: dict[str, Callable[[], dask.Share]] = {}
     for owner, address in enumerate(workers):
         if own := [_portable(parts[i]) for i in np.flatnonzero(owners == owner)]:
             sets = (np.searchsorted(firsts, [part.first for part in own], "right") - 1).tolist()
-            order = _Order(job._replace(sources=own), files, sets, storage)
-            futures.append(
-                client.submit(_read, order, pure=False, workers=address, allow_other_workers=True)
-            )
-    return futures
+            share = job._replace(sources=own)
+            tasks[address] = ReadShare(share, files, sets, storage.max_memory, __version__)
+    return tasks

@@ -14,6 +14,7 @@ from .harness import Row, Setup
 SUITES = [
     "core",
     "metrics",
+    "scale",
 ]
 
 

@@ -13,6 +13,7 @@ from .harness import Row, Setup
 # Each is a module here with `rows(setup)`.
 SUITES = [
     "core",
+    "formats",
     "metrics",
     "scale",
 ]

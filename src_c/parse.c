@@ -161,9 +161,11 @@ LF_INLINE void note_line(state *s, lf_span line, const uint8_t *features_end, lf
     lf_piece *piece = s->piece;
     const uint8_t *data = piece->data;
     if (no_total && !piece->tally.no_total++) piece->tally.first_without_total = line.start - data;
-    if (piece->marks)
-        piece->marks[s->lines - 1] =
-            (lf_marks){line.start - data, features_end - data, total.start - data, total.end - data, line.end - data};
+    if (!piece->marks) return;
+    /* An empty last field lies among the blanks after the line's end. */
+    if (features_end > line.end) features_end = line.end;
+    if (total.end > line.end) total = (lf_span){line.end, line.end};
+    piece->marks[s->lines - 1] = (lf_marks){line.start - data, features_end - data, total.start - data, total.end - data, line.end - data};
 }
 
 /* Adds a line whose text takes up `extra` more fields than usual. */

@@ -13,7 +13,7 @@ MAX_DENSE = 10_000
 
 _FAIR_SAMPLE = 16  # fewer lines say little about how often a feature stands
 _FEW = 256  # columns that are risked on such a sample
-_MOST_LABELS = 100_000  # that are looked at
+_MOST_LABELS = 200_000  # that are looked at, a tenth of them on any one line
 
 
 def find_groups(
@@ -29,7 +29,7 @@ def find_groups(
     sampled = labels = 0
     for field in fields:
         occurrences: Counter[bytes] = Counter()
-        for label, width, mark, glued in survey(field, _MOST_LABELS)[0]:
+        for label, width, mark, glued in survey(field, _MOST_LABELS // 10)[0]:
             name = label.decode(errors="replace") or UNLABELLED
             occurrences[label] += 1
             if occurrences[label] > 1 and "_" not in name and not glued:

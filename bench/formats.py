@@ -1,0 +1,128 @@
+"""Reading each format: the small list's hypotheses, from opening the file to parsed batches."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+from listnet_fast.formats.nbest import Input, open_nbest
+from listnet_fast.formats.source import BATCH_BYTES
+from listnet_fast.parallel import each, thread_count
+
+from .harness import Row, Setup
+
+PER_SOURCE = 10  # for the formats without ids
+
+
+class Line(NamedTuple):
+    id: int
+    text: str
+    features: str  # in Moses' style
+    total: str
+
+    @property
+    def values(self) -> list[str]:
+        return [token for token in self.features.split() if not token.endswith("=")]
+
+    @property
+    def length(self) -> int:
+        return self.text.count(" ") + 2
+
+    def named(self, form: str, first: int = 0) -> str:
+        return " ".join(form % pair for pair in enumerate(self.values, first))
+
+    def token_scores(self) -> str:
+        return " ".join(f"{-(k * self.id % 97) / 31:.4f}" for k in range(self.length))
+
+    def alignment(self) -> str:
+        return " ".join(f"{k}-{k}" for k in range(self.length))
+
+    def bars(self, *fields: str) -> str:
+        return " ||| ".join([str(self.id), self.text, *fields])
+
+
+def _fairseq(x: Line) -> str:
+    scored = f"-{x.id}\t{x.total}\t{x.text}\n"
+    return f"H{scored}D{scored}P-{x.id}\t{x.token_scores()}"
+
+
+def _json(x: Line) -> str:
+    features = {f"f{k}": float(value) for k, value in enumerate(x.values)}
+    own = {"text": x.text, "features": features, "score": float(x.total)}
+    return json.dumps({"id": f"doc-{x.id}", **own, "references": [f"sentence {x.id}"]})
+
+
+def _sockeye(lines: Iterable[Line]) -> Iterator[str]:
+    for key, own in groupby(lines, lambda line: line.id):
+        texts, scores = zip(*((x.text, [-float(x.total)]) for x in own), strict=True)
+        head = {"score": scores[0][0], "scores": scores, "sentence_id": key + 1}
+        yield json.dumps(head | {"translation": texts[0], "translations": texts})
+
+
+BARS: dict[str, Callable[[Line], str]] = {
+    "old Moses": lambda x: x.bars(x.features.replace("=", ":"), x.total),
+    "unlabelled Moses": lambda x: x.bars(" ".join(x.values), x.total),
+    "Marian": lambda x: x.bars(f"F0= {x.values[7]}", x.total),
+    "Marian with alignments and word scores": lambda x: x.bars(
+        x.alignment(), f"WordScores= {x.token_scores()}", f"F0= {x.values[7]}", x.total
+    ),
+    "Nematus": lambda x: x.bars(x.total),
+    "cdec and Joshua": lambda x: x.bars(x.named("Feature_%d=%s"), x.total),
+    "Travatar": lambda x: x.bars(x.total, x.named("f%d=%s")),
+    "Phrasal": lambda x: x.bars(x.named("TM:phi.%d: %s"), x.total, x.alignment()),
+}
+COUNTED: dict[str, Callable[[Line], str]] = {
+    "N lines and a score file": lambda x: x.text,
+    "OpenNMT": lambda x: f"{x.text}\t{x.total}",
+    "CTranslate2": lambda x: f"{x.total} ||| {x.text}",
+}
+OTHERS: dict[str, Callable[[list[Line]], Iterable[str]]] = {
+    "fairseq": partial(map, _fairseq),
+    "Sockeye": _sockeye,
+    "JSON lines": partial(map, _json),
+    "SVMlight": partial(map, lambda x: f"{x.length} qid:{x.id} {x.named('%d:%s', 1)}"),
+}
+
+
+def _read(files: Input) -> None:
+    threads = thread_count(None)
+    with ExitStack() as closing:
+        source = open_nbest(files, closing, threads)
+        source.inline("references", threads)
+        parts = source.split(2 * BATCH_BYTES)
+        each(lambda part: sum(map(len, part.batches(total=source.has_total))), parts, threads)
+
+
+def _write(path: Path, lines: Iterable[str]) -> Path:
+    path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    return path
+
+
+def rows(setup: Setup) -> Iterator[Row]:
+    text, path = setup.small.nbest.read_text("utf-8"), setup.folder / "format"
+    fields = (re.split(r" +\|\|\| +", line) for line in text.split("\n") if line)
+    lines = [Line(int(key), *rest) for key, *rest in fields]
+
+    def pace(path: Path, *scores: Path, per_source: int | None = None) -> float:
+        files = Input(path, features={x.name: x for x in scores}, per_source=per_source)
+        size = sum(x.stat().st_size for x in (path, *scores))
+        return setup.call(partial(_read, files)) / size * 1e9
+
+    def against_moses(name: str, ours: float) -> Row:
+        return Row(f"Read {name}", ours, "Moses format", pace(setup.small.nbest), 0.5, "s/GB")
+
+    for name, spell in BARS.items():
+        yield against_moses(name, pace(_write(path, map(spell, lines))))
+    whole = lines[: len(lines) // PER_SOURCE * PER_SOURCE]
+    scores = _write(setup.folder / "scores", (line.total for line in whole))
+    for name, spell in COUNTED.items():
+        _write(path, map(spell, whole))
+        yield against_moses(name, pace(path, *[scores] * ("file" in name), per_source=PER_SOURCE))
+    for name, spell_all in OTHERS.items():
+        yield Row(f"Read {name}", pace(_write(path, spell_all(lines))), "100 MB/s", 10, 1, "s/GB")

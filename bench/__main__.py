@@ -14,6 +14,8 @@ from .harness import Row, Setup
 SUITES = [
     "core",
     "formats",
+    "arrays",
+    "shapes",
     "metrics",
     "scale",
 ]

@@ -18,6 +18,7 @@ SUITES = [
     "shapes",
     "metrics",
     "scale",
+    "rivals",
 ]
 
 

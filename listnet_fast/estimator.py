@@ -104,6 +104,8 @@ class Ranker:
     def _scores(self, X: Any, groups: Any) -> tuple[Matrix, Doubles]:
         if not hasattr(self, "model_"):
             raise InputError("this Ranker is not fitted yet: call fit first")
+        if self.model_.network and groups is None:  # it sees a row against its list's mean
+            raise InputError(_NO_GROUPS)
         matrix = Matrix(X, groups)
         if len(matrix.names) != self.n_features_in_:
             raise InputError(f"X has {len(matrix.names)} features, expected {self.n_features_in_}")

@@ -34,6 +34,8 @@ def decoder_weights(model: Model, form: str = "ini", moses_ini: Path | None = No
         raise InputError(f'there is no weights format "{form}"; choose from {", ".join(FORMATS)}')
     if moses_ini is not None and form != "ini":
         raise InputError(f"--moses-ini goes with the format ini, not {form}")
+    if model.network:
+        raise InputError("the model is a network, and a decoder takes only linear weights")
     own = [name for name in model.weights if name.startswith("@")]
     if UNLABELLED in own:
         raise InputError("a weights file needs names, and the lists' features have no labels")

@@ -6,16 +6,19 @@ import json
 import math
 from collections.abc import Mapping
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from .errors import InputError
-from .formats.schema import Group, places
+from .formats.schema import TOTAL, Group, places
 from .formats.streams import Path, name_of, read_utf8, replacing
 from .lists.container import Lists, Reading
 from .metrics.references import SUBWORD_MARKERS
 from .tuners.base import Fit, Tuning
+
+if TYPE_CHECKING:
+    from .objectives.network import Network
 
 FORMAT = 1
 
@@ -27,6 +30,7 @@ class Model(NamedTuple):
     required: tuple[str, ...] = ()  # the features that every line must have
     reading: Reading = Reading()
     training: Mapping[str, Any] = {}  # the settings that produced it; rescoring does not use them
+    network: Network | None = None  # it adds to the weights' score
 
     @classmethod
     def of(cls, lists: Lists, fit: Fit, options: Tuning) -> Model:
@@ -47,11 +51,16 @@ class Model(NamedTuple):
             **options.settings(),
             "steps": list(fit.steps),
         }
-        return cls(weights, required, lists.reading, training)
+        return cls(weights, required, lists.reading, training, fit.network)
 
     @property
     def required_groups(self) -> list[Group]:
         return [Group(name, np.size(self.weights[name]), True) for name in self.required]
+
+    @property
+    def needs_total(self) -> bool:
+        inputs = self.network.inputs if self.network else ()
+        return bool(self.weights.get(TOTAL)) or any(group.name == TOTAL for group in inputs)
 
     def to_json(self) -> str:
         head = {
@@ -59,6 +68,7 @@ class Model(NamedTuple):
             "training": self.training,
             "reading": self.reading._asdict(),
             "required": self.required,
+            **({"network": self.network.to_json()} if self.network else {}),
         }
         lines = [
             f'  "{key}": {json.dumps(value, ensure_ascii=False)}' for key, value in head.items()
@@ -114,7 +124,12 @@ class Model(NamedTuple):
         unknown += [name for name in reading.subwords if name not in SUBWORD_MARKERS]
         if unknown or "weights" not in data:
             raise InputError(f'"{unknown[0]}" is unknown' if unknown else 'it has no "weights"')
-        return cls(weights, required, reading, _member(data, "training", {}))
+        network = None
+        if "network" in data:
+            from .objectives.network import Network
+
+            network = Network.from_json(data["network"], weights)
+        return cls(weights, required, reading, _member(data, "training", {}), network)
 
 
 def _member(data: dict[str, Any], key: str, usual: Any) -> Any:

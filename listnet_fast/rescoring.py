@@ -51,6 +51,7 @@ class Scorer:
         self._names = Names()
         self._names.add(Texts.of(single))
         self._by_name = np.array([*single.values(), 0.0])  # the last is for names that it lacks
+        self._network, self._groups = model.network, groups
 
     def __call__(self, batch: Batch) -> Doubles:
         """Each row's score; minus infinity for one with an infinite value or a filler."""
@@ -61,6 +62,8 @@ class Scorer:
             with np.errstate(invalid="ignore"):
                 terms = weights[batch.sparse.indices] * batch.sparse.values
                 scores += np.bincount(batch.sparse.entry_rows(), terms, len(scores))
+        if self._network:
+            scores += self._network.scores(batch, self._groups, usable)
         return np.where(usable & ~np.isnan(scores), scores, -np.inf)
 
 
@@ -101,7 +104,7 @@ def scored(
         score = Scorer(model, extender.groups)
     except InputError as error:
         raise source.error(0, str(error)) from None
-    needs_total, size = bool(model.weights.get(TOTAL)), source.size
+    needs_total, size = model.needs_total, source.size
 
     def work(part: Source) -> list[Result]:
         results = [

@@ -63,6 +63,7 @@ def add_tuning(parser: ArgumentParser) -> None:
     add("--directions", type=int, metavar="N", help="mert: random ones per round (default: 0)")
     add("--epochs", type=int, metavar="N", help="kbmira (default: 300)")
     add("--max-step", type=float, metavar="C", help="kbmira: the largest step (default: 0.01)")
+    add("--hidden", type=int, metavar="N", help="mlp: hidden units (default: 8)")
 
 
 def tuning_of(args: Namespace) -> Tuning:

@@ -6,4 +6,5 @@ METHODS = {
     "mert": "mert",
     "kbmira": "kbmira",
     "pro": "pro",
+    "mlp": "mlp",
 }

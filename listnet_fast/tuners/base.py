@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from ..lists.container import Lists
 from ..progress import Progress, quiet
 from ..texts import Texts
 from . import METHODS
+
+if TYPE_CHECKING:
+    from ..objectives.network import Network
 
 Weights = Mapping[str, float | Sequence[float]]
 
@@ -44,6 +47,8 @@ class Tuning(NamedTuple):
     # MIRA
     epochs: int | None = None
     max_step: float | None = None
+    # The network
+    hidden: int | None = None
     # Called during SGD with the number of lists seen and the weights on the features' own scale.
     watch: Callable[[int, Doubles], None] | None = None
 
@@ -62,20 +67,34 @@ class Tuning(NamedTuple):
 class Fit(NamedTuple):
     weights: Doubles  # on the features' own scale: the dense columns, then the sparse features
     steps: Sequence[str]  # what was done, for the summary
+    network: Network | None = None  # it adds to the weights' score
 
     def best_stats(self, lists: Lists) -> Floats:
         """The (statistics, lists) of the hypotheses that this fit chooses."""
-        return lists.best_stats(lists.from_raw(self.weights))
+        weights = lists.from_raw(self.weights)
+        if self.network:
+            return self.network.best_stats(lists, weights)
+        return lists.best_stats(weights)
 
 
 _WEIGHT_BYTES = 600  # the vectors of L-BFGS, and the name in the model
-_POSITIVE = ("temperature", "range", "batches", "batch_size", "rate", "epochs", "max_step")
+_POSITIVE = (
+    "temperature",
+    "range",
+    "batches",
+    "batch_size",
+    "rate",
+    "epochs",
+    "max_step",
+    "hidden",
+)
 _ONLY_FOR = {
     "pure preset solver normalize range batches batch_size rate": "listnet",
     "temperature": "listnet mlp",
     "l2": "listnet xbleu pro mlp",
     "restarts directions": "mert",
     "epochs max_step": "kbmira",
+    "hidden": "mlp",
 }
 
 

@@ -1,0 +1,79 @@
+"""MERT, MIRA, a million sparse features and the stand-in programs, against Moses' own."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from . import data
+from .data import Corpus
+from .harness import Command, Row, Setup, extractor, kbmira, ours, train
+
+
+def sparse_corpus(folder: Path, features: int = 1_000_000, non_zeros: int = 50) -> Corpus:
+    """1,000 lists of 100. Every feature is equally frequent, which is the worst case for caches."""
+    plain, random = data.made(folder, runs=1, lists=1000), np.random.default_rng(0)
+    lines = plain.nbest.read_text().splitlines(keepends=True)
+    numbers = random.permutation(np.arange(len(lines) * non_zeros) % features)
+    corpus = plain._replace(nbest=folder / "sparse.nbest")
+    with corpus.nbest.open("w") as nbest:
+        for line, row in zip(lines, numbers.reshape(len(lines), -1), strict=True):
+            head, _, total = line.rpartition(" |||")
+            nbest.write(f"{head}{''.join(f' WT_{k}= 1' for k in row.tolist())} |||{total}")
+    return corpus
+
+
+def mert(programs: Path, folder: Path, width: int) -> Command:
+    """The call that follows `extractor`: from zero weights and 20 random points, on two threads."""
+    (folder / "init.opt").write_text("".join(f"{x} " * width + "\n" for x in (0, 0, 1)))
+    files = ("--ffile", "features.dat", "--scfile", "scores.dat", "--ifile", "init.opt")
+    return [programs / "mert", "-d", width, *files, "-n", 20, "-r", 1, "--threads", 2]
+
+
+def _dense(setup: Setup, moses: Path, name: str, corpus: Corpus, least: int) -> Iterator[Row]:
+    folder, width, stand_ins = setup.folder, corpus.width, setup.folder / "stand-ins"
+    setup.process(ours("moses_bin", stand_ins), once=True)
+
+    def tuners(programs: Path) -> list[Command]:
+        miras = [kbmira(programs, folder, width, epochs) for epochs in (60, 300)]
+        return [mert(programs, folder, width), *miras]
+
+    reading = setup.process(extractor(moses, corpus), once=True).seconds
+    peers = [reading + setup.process(tuner, once=True).seconds for tuner in tuners(moses)]
+    methods = ("mert", "kbmira --epochs 60", "kbmira --epochs 300")
+    for method, theirs, stand_in in zip(methods, peers, tuners(stand_ins), strict=True):
+        against = f"Moses extractor + {method.split()[0]}"
+        mine = setup.process(train(corpus, "--method", *method.split())).seconds
+        yield Row(f"`train --method {method}`, {name} list", mine, against, theirs, 10)
+        mine = setup.process(extractor(stand_ins, corpus), stand_in).seconds
+        yield Row("the same through `moses-bin`", mine, against, theirs, least)
+
+
+def _sparse(setup: Setup, moses: Path) -> Iterator[Row]:
+    corpus = sparse_corpus(setup.folder)
+    reading = setup.process(extractor(moses, corpus), once=True).seconds
+    for epochs, methods in (
+        (60, ["--l2 0.01", "--method kbmira --epochs 60"]),
+        (300, ["--method kbmira --epochs 300"]),
+    ):
+        peer = setup.process(kbmira(moses, setup.folder, corpus.width, epochs), once=True)
+        for options in methods:
+            yield Row(
+                f"`train {options}`, a million sparse features",
+                setup.process(train(corpus, *options.split())).seconds,
+                f"Moses extractor + kbmira, {epochs} epochs",
+                reading + peer.seconds,
+                10,
+            )
+
+
+def rows(setup: Setup) -> Iterator[Row]:
+    if not setup.moses:
+        print("rivals: skipped, because every row needs --moses", file=sys.stderr)
+        return
+    yield from _dense(setup, setup.moses, "small", setup.small, 5)
+    yield from _dense(setup, setup.moses, "large", setup.large, 10)
+    yield from _sparse(setup, setup.moses)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ._kernels import words as kernels
-from .arrays import Bytes, Ints, offsets_of, ranges
+from .arrays import Bytes, Flags, Ints, offsets_of, ranges
 
 
 class Texts:
@@ -50,6 +50,14 @@ class Texts:
 
     def take(self, indices: Ints, ending: bytes = b"") -> Texts:
         return Texts.spans(self.data, self.offsets[indices], self.offsets[indices + 1], ending)
+
+    def start_with(self, prefix: str) -> Flags:
+        """Which texts have this prefix, of at most `SLACK` bytes."""
+        wanted = prefix.encode()
+        found: Flags = np.diff(self.offsets) >= len(wanted)
+        for place, byte in enumerate(wanted):
+            found &= self.data[self.offsets[:-1] + place] == byte
+        return found
 
     def joined(self) -> Bytes:
         """All the texts' bytes, end to end."""

@@ -13,7 +13,7 @@ from argparse import ArgumentParser, Namespace
 
 from ..annotating import annotate
 from ..errors import InputError
-from ..features import FEATURES
+from ..features import FEATURES, LEARNT
 from ..features.extend import SUITABLE
 from ..features.model_score import ModelScore
 from ..formats.streams import replacing
@@ -28,7 +28,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", default="-", metavar="FILE", help="default: standard output")
     options.add_input(parser, references=False)
     add = parser.add_argument_group("built-in features").add_argument
-    add("--add", type=names, action="extend", metavar="NAME,...", help=", ".join(FEATURES))
+    add(
+        "--add",
+        type=names,
+        action="extend",
+        metavar="NAME,...",
+        help=", ".join(name for name in FEATURES if name not in LEARNT),
+    )
     add("--tokenize", metavar="NAME", help="default: 13a, or what suits an unspaced script")
     add("--lowercase", action="store_true", help="ignore case")
     add(
@@ -68,6 +74,8 @@ def run(args: Namespace) -> None:
     options.refuse_overwriting(args.out, options.paths_of(files))
     if not (args.add or args.feature or model):
         raise InputError("there is nothing to add: give --add, --neural or --feature")
+    if learnt := LEARNT.keys() & set(args.add or ()):
+        raise InputError(f"--add {min(learnt)} is learnt from a tuning set: give it to train")
     reading = Reading(
         tokenize=args.tokenize or SUITABLE,
         lowercase=args.lowercase,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -24,9 +25,20 @@ FEATURES = {
     "words": "terms.Words",
     "bigrams": "terms.Bigrams",
     "lexicon": "terms.Lexicon",
+    "hit-rates": "references.ReferenceTerms",
+    "auto": "references.ReferenceTerms",
 }
+AUTO = "auto"
+# Those that only training can complete, and the others that each brings along.
+LEARNT = {"hit-rates": ("words", "bigrams"), AUTO: ("consensus", "words", "bigrams")}
 # Those that can choose a hypothesis alone.
 SELECTORS = [name for name in FEATURES if name.endswith(("-bleu", "-chrf"))]
+
+
+def completed(names: Sequence[str]) -> tuple[str, ...]:
+    """Each name once, with those that it brings along."""
+    names = [AUTO if name in LEARNT and AUTO in names else name for name in names]
+    return tuple(dict.fromkeys(each for name in names for each in (name, *LEARNT.get(name, ()))))
 
 
 def feature_class(name: str) -> type[Feature]:

@@ -66,4 +66,7 @@ def _sparse_logarithms(shard: Shard) -> Doubles:
     present = values != 0
     logarithms = np.round(np.log(np.abs(values[present])) * _LOG_GRID)
     numbers = indices[present].astype(np.intp)
-    return np.stack([np.bincount(numbers, logarithms, width), np.bincount(numbers, None, width)])
+    return np.stack(
+        [np.bincount(numbers, logarithms, width), np.bincount(numbers, None, width)],
+        dtype=np.float64,
+    )

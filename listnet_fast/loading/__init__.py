@@ -16,6 +16,7 @@ from ..arrays import Codes, Doubles, Floats, Ints
 from ..errors import InputError
 from ..executors.base import Shards
 from ..executors.threads import MemoryShards
+from ..features import LEARNT, completed
 from ..features.extend import Extender
 from ..formats.batch import Batch, total_sign
 from ..formats.nbest import Input, open_nbest
@@ -222,7 +223,7 @@ def load(
         return cached(read, sets, scoring, (list(features), total), storage, threads)
     with ExitStack() as closing:
         sources, metric, reading, spare = prepare(sets, scoring, closing, threads)
-        reading = reading._replace(features=tuple(dict.fromkeys(features)))
+        reading = reading._replace(features=completed(features))
         extender = Extender.of(sources[0], reading)
         shards, notes = _build(Job(sources, extender, metric), sets, storage, threads, progress)
     groups = list(extender.groups)
@@ -257,7 +258,7 @@ def assemble(
     if groups and groups[-1].name == TOTAL and (unfit or not total):
         groups, counts["total_left_out"] = groups[:-1], total
     sparse_names, numbers = _numbered(notes)
-    densify = len(sparse_names) <= FEW_SPARSE
+    densify = len(sparse_names) <= FEW_SPARSE and LEARNT.keys().isdisjoint(reading.features)
     shards = shards.apply_each(
         Shard.settled, [(width_of(groups), own, len(sparse_names), densify) for own in numbers]
     )

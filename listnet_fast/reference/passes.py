@@ -85,7 +85,8 @@ def cross_entropy(shard: Shard, weights: Doubles, sharpness: float, reach: float
 def expected_stats(shard: Shard, weights: Doubles, sentence: bool = False) -> Doubles:
     table = Table.of(shard)
     p = table.softmax(weights @ table.x)[0]
-    return table.gain[None] @ p if sentence else table.stats @ p
+    sums: Doubles = (table.gain[None] if sentence else table.stats) @ p
+    return sums
 
 
 def expected_gradient(

@@ -11,6 +11,7 @@ import numpy as np
 from .._kernels.names import Names
 from ..arrays import Doubles, Flags, Floats
 from ..errors import InputError
+from ..features import LEARNT
 from ..formats.schema import places
 from ..lists.container import Lists
 from ..progress import Progress, quiet
@@ -123,6 +124,10 @@ def tune(lists: Lists, options: Tuning, progress: Progress = quiet) -> Fit:
     if not lists.spread.any() and not len(lists.sparse_names):
         raise InputError("nothing to learn: in no list do the hypotheses differ in a feature")
     lists.shards.reserve(_WEIGHT_BYTES * lists.size, f"solving for {lists.size:,} weights")
+    if not LEARNT.keys().isdisjoint(lists.reading.features):
+        from .auto import tune_with_hit_rates
+
+        return tune_with_hit_rates(lists, options, progress)
     fit: Fit = import_module(f"{__package__}.{METHODS[options.method]}").tune(
         lists, options, progress
     )

@@ -26,13 +26,18 @@ def folds(lists: Lists) -> list[tuple[Lists, Lists]]:
     return [(lists.select(fold_of != k), lists.select(fold_of == k)) for k in range(FOLDS)]
 
 
+def held_out(parts: Sequence[tuple[Lists, Lists]], weights: Sequence[Doubles]) -> float:
+    """The corpus metric of all folds' choices under their own weights, higher being better."""
+    stats = [unseen.best_stats(own) for (_, unseen), own in zip(parts, weights, strict=True)]
+    metric = parts[0][1].metric
+    return metric.sign * metric.corpus(summed(np.hstack(stats)))
+
+
 def choose_l2(lists: Lists, path: Path, strengths: Sequence[float], progress: Progress) -> float:
     """The one of the falling `strengths` with the best held-out metric; the strongest on a tie."""
-    running = [(path(known), unseen) for known, unseen in folds(lists)]
-    values: list[float] = []
-    while running and len(values) < len(strengths):
-        stats = [unseen.best_stats(next(fits)) for fits, unseen in running]
-        values.append(lists.metric.sign * lists.metric.corpus(summed(np.hstack(stats))))
+    parts, values = folds(lists), list[float]()
+    for weights in zip(*(path(known) for known, _ in parts), strict=True):
+        values.append(held_out(parts, weights))
         progress("choosing L2", 1, len(strengths))
         if len(values) > np.argmax(values) + _PATIENCE and values[-1] < max(values):
             break

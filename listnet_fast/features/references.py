@@ -1,0 +1,41 @@
+"""What the hit rates in tuners/hit_rates.py need to know about the references."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .._kernels import terms
+from .._kernels.names import Names
+from ..arrays import Doubles, offsets_of
+from ..formats.batch import Batch, Sparse
+from ..texts import Texts
+from .base import Feature
+
+IN_REFERENCE = "@reference"  # stands before the name of a word or a bigram
+
+
+class ReferenceTerms(Feature):
+    """Marks on each list's first row the words and bigrams of its references.
+
+    The marks travel with the lists as sparse features, and never get a weight.
+    """
+
+    def add(self, batch: Batch, columns: Doubles) -> None:
+        if batch.references is None:
+            return
+        words, names = self.context.tokenizer.groups(batch.references), Names()
+        found = [terms.count(words, kind, names, varying=False) for kind in ("words", "bigrams")]
+        lists, size = np.arange(len(batch)), len(names)
+        pairs = np.concatenate(
+            [size * np.repeat(lists, np.diff(ends[words.bounds])) + term for ends, term, _ in found]
+        )
+        owners, numbers = np.divmod(np.unique(pairs), max(size, 1))
+        marks = (
+            offsets_of(np.bincount(owners, minlength=len(batch) + 1)),  # the last is empty
+            batch.names.add(Texts.of(IN_REFERENCE + name for name in names.texts()))[numbers],
+            np.ones(len(numbers), np.float32),
+        )
+        marks_of = np.full(len(columns), len(batch))
+        marks_of[batch.bounds[:-1]] = lists
+        rows = terms.extended(batch.sparse or Sparse.empty(len(columns)), marks, marks_of)
+        batch.sparse = Sparse(*rows, len(batch.names))

@@ -1,0 +1,52 @@
+"""`--add auto` and `--add hit-rates`: features that are counted, and chosen, before tuning."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..errors import InputError
+from ..features import AUTO
+from ..features.consensus import Consensus
+from ..lists.container import Lists
+from ..progress import Progress, quiet
+from . import recipe
+from .base import Fit, Tuning, tune
+from .hit_rates import COLUMNS, HitRates
+from .validation import folds, held_out
+
+_CANDIDATES = {"consensus": Consensus.groups[0].name, "word hit rates": COLUMNS.name}
+
+
+def tune_with_hit_rates(lists: Lists, options: Tuning, progress: Progress) -> Fit:
+    if options.method == "mlp":  # its inputs must be columns that `rescore` has too
+        raise InputError("--add auto and hit-rates need a linear model; try --add consensus,words")
+    rates = HitRates(lists)
+    plain = replace(rates.lists, reading=lists.reading._replace(features=()))
+    dropped, steps = list[str](), ["word hit rates counted"]
+    if AUTO in lists.reading.features:
+        dropped, steps = _choose(plain.without_sparse(), progress)
+    fit = tune(plain, options._replace(freeze=[*options.freeze, *dropped]), progress)
+    return fit._replace(weights=rates.spread_out(fit.weights), steps=[*steps, *fit.steps])
+
+
+def _choose(lists: Lists, progress: Progress) -> tuple[list[str], list[str]]:
+    """Takes each candidate away in turn. Returns those that were not missed, and an account."""
+    parts = folds(lists)
+    if not parts:
+        return list(_CANDIDATES.values()), ["no features added: too few lists to cross-validate"]
+
+    def value_without(groups: Sequence[str]) -> float:
+        fits = (recipe.tune(known, Tuning(freeze=groups), quiet) for known, _ in parts)
+        value = held_out(parts, [lists.from_raw(fit.weights) for fit in fits])
+        progress("choosing features", 1, len(_CANDIDATES) + 1)
+        return value
+
+    best, dropped, steps = value_without(()), list[str](), []
+    for name, group in _CANDIDATES.items():
+        value = value_without([*dropped, group])
+        verdict = "kept" if best > value else "dropped"
+        steps.append(f"{name} {verdict}: {best - value:+.2g} in cross-validation")
+        if not best > value:
+            best, dropped = value, [*dropped, group]
+    return dropped, steps

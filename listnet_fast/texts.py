@@ -92,6 +92,8 @@ class Groups:
         return Groups(texts, self.bounds[start : stop + 1] - first)
 
     def take(self, indices: Ints) -> Groups:
+        if len(indices) == len(self) and (np.diff(indices) == 1).all():
+            return self
         starts, stops = self.bounds[indices], self.bounds[indices + 1]
         return Groups(self.texts.take(ranges(starts, stops)), offsets_of(stops - starts))
 

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from ..executors.store import Array, Record, Store
 
 LIST_BYTES = 250  # what tuners and the summary hold for each list
+_RUN_BYTES = 150  # the index, at its largest, for each run of lines with one id
 _TEXT_COPIES = 4  # that reading makes of a list
 
 
@@ -111,6 +112,12 @@ def _held_by(source: Source) -> int:
     return sum(array.nbytes for array in arrays if array is not None) + LIST_BYTES * len(source)
 
 
+def _spent_on_opening(source: Source) -> int:
+    """The bytes that the index and the sentences took while they were being read."""
+    texts = [groups.texts for groups in (source.references, source.sources) if groups is not None]
+    return _RUN_BYTES * len(source.runs.id) + 3 * sum(len(own.joined()) for own in texts)
+
+
 def _longest_list(source: Source) -> int:
     return int(np.diff(offsets_of(source.runs.size)[source.bounds]).max())
 
@@ -118,6 +125,7 @@ def _longest_list(source: Source) -> int:
 def build_within(
     job: Job, budget: Budget, threads: int, progress: Progress
 ) -> tuple[Shards, Sequence[Notes]]:
+    budget.spending(sum(map(_spent_on_opening, job.sources)), "opening these lists")
     budget = budget.spending(sum(map(_held_by, job.sources)), "training on these lists")
     beyond_batch = _TEXT_COPIES * max(0, max(map(_longest_list, job.sources)) - 2 * BATCH_BYTES)
     readers = budget.threads(threads, beyond_batch)

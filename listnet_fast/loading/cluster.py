@@ -20,7 +20,7 @@ from ..formats.nbest import Input, as_paths
 from ..formats.source import Source
 from ..formats.streams import InputFile, Path, name_of, open_input
 from ..progress import Progress, quiet
-from ..texts import Groups
+from ..texts import Groups, Texts
 from . import Job, Notes, Storage
 from .bounded import build_within
 
@@ -84,7 +84,7 @@ def _portable(part: Source) -> Source:
     """The part without open files, and without the sentences of other parts."""
 
     def own(groups: Groups | None) -> Groups | None:
-        return groups and groups.take(np.arange(len(groups)))
+        return groups and Groups(Texts.concatenate([groups.texts]), groups.bounds)
 
     return replace(part, files=(), references=own(part.references), sources=own(part.sources))
 

@@ -21,6 +21,7 @@ SUBWORD_MARKERS = {"bpe": re.compile(rb"@@(?<=\S@@)\s"), "sentencepiece": re.com
 _HAN = ((0x3400, 0x9FFF), (0xF900, 0xFAFF))
 # Kana, Thai and Lao, Burmese, Khmer.
 _OTHER_UNSPACED = ((0x3040, 0x30FF), (0x0E00, 0x0EFF), (0x1000, 0x109F), (0x1780, 0x17FF))
+_AT_A_TIME = 1 << 14  # references that are copied to be searched
 _SHIFT_SAMPLE = 128
 
 
@@ -43,8 +44,11 @@ def suitable_tokenizer(texts: Texts) -> str:
 
 def absent_markers(references: Texts) -> tuple[str, ...]:
     """The kinds of subword marker that no reference has, and so are to be undone."""
-    text = references.take(np.arange(len(references)), b"\n").joined().tobytes()
-    return tuple(name for name, marker in SUBWORD_MARKERS.items() if not marker.search(text))
+    absent = tuple(SUBWORD_MARKERS)
+    for some in np.array_split(np.arange(len(references)), len(references) // _AT_A_TIME + 1):
+        text = references.take(some, b"\n").joined().tobytes()
+        absent = tuple(name for name in absent if not SUBWORD_MARKERS[name].search(text))
+    return absent
 
 
 def with_references(

@@ -41,6 +41,12 @@ def test_it_measures_what_rescore_writes(run, dev, heldout, name, oracle):
     assert found["gain"] > 0 and found["outcome"] == "gain" and found["lists"] == 60
 
 
+def test_it_measures_selection_by_consensus(run, heldout):
+    by = ("--select", "pairwise-chrf")
+    found = json.loads(run("evaluate", *by, *EVALUATE[3:], "--json").out)["rescored"]["value"]
+    assert found == pytest.approx(heldout.bleu(run("rescore", *by, *RESCORE[3:]).lines))
+
+
 def test_oracle_and_length_ratio(run, dev, heldout):
     run(*TRAIN)
     plus_one = BLEU(smooth_method="add-k", effective_order=True)

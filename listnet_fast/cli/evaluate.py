@@ -13,21 +13,21 @@ from __future__ import annotations
 import json
 from argparse import ArgumentParser, Namespace
 
-from ..model import Model
 from ..reports.evaluation import evaluate
 from . import options
 from .bar import Bar
+from .rescore import add_model, model_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--model", required=True, metavar="MODEL.json", help="from train")
+    add_model(parser)
     parser.add_argument("--json", action="store_true", help="print JSON in place of text")
     options.add_input(parser)
     options.add_scoring(parser, from_model=True)
 
 
 def run(args: Namespace) -> None:
-    files, model = options.input_of(args), Model.load(args.model)
+    files, model = options.input_of(args), model_of(args)
     with Bar() as bar:
         verdict = evaluate(model, files, options.scoring_of(args), args.threads, bar)
     print(json.dumps(verdict.as_dict(), indent=2) if args.json else verdict)

@@ -18,10 +18,18 @@ from . import options
 from .bar import Bar
 
 
-def add_arguments(parser: ArgumentParser) -> None:
+def add_model(parser: ArgumentParser) -> None:
     by = parser.add_mutually_exclusive_group(required=True).add_argument
     by("--model", metavar="MODEL.json", help="from train")
     by("--select", choices=SELECTORS, help="choose by consensus alone, with no model")
+
+
+def model_of(args: Namespace) -> Model:
+    return consensus_model(args.select) if args.select else Model.load(args.model)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_model(parser)
     parser.add_argument("--out", default="-", metavar="FILE", help="default: standard output")
     parser.add_argument(
         "--reorder", action="store_true", help="write the whole lists, best first, with new totals"
@@ -32,7 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     files = options.input_of(args)
     options.refuse_overwriting(args.out, filter(None, [args.model, *options.paths_of(files)]))
-    model = consensus_model(args.select) if args.select else Model.load(args.model)
+    model = model_of(args)
     with replacing(args.out) as output, Bar() as bar:
         for piece in rescore(model, files, args.reorder, args.threads, bar):
             output.write(piece.data)

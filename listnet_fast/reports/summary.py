@@ -38,12 +38,12 @@ class Score(NamedTuple):
 
 def digits(metric: Metric) -> str:
     """The format of a value. Targets come on any scale."""
-    return ".5g" if isinstance(metric, Gain) else ".2f"
+    return "#.5g" if isinstance(metric, Gain) else ".2f"
 
 
 def score_line(name: str, metric: Metric, score: Score) -> str:
     ratio = "" if score.length_ratio is None else f"   length ratio {score.length_ratio:.3f}"
-    return f"  {name:<11}{score.value:6{digits(metric)}}{ratio}"
+    return f"  {name:<11}{format(score.value, digits(metric)):>6}{ratio}"
 
 
 def input_lines(lists: Lists) -> list[str]:

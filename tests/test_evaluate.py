@@ -127,8 +127,11 @@ def test_train_gives_the_same_verdict_and_the_same_model(run, dev, heldout):
     assert Path("m.json").read_bytes() == alone
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_folds_equal_training_on_separate_files(tmp_path, monkeypatch, method):
+@pytest.mark.parametrize(
+    "method, added",
+    [*((name, "length") for name in METHODS), ("listnet", "hit-rates"), ("listnet", "auto")],
+)
+def test_folds_equal_training_on_separate_files(tmp_path, monkeypatch, method, added):
     monkeypatch.setattr(loading, "_SHARD_BYTES", (8000, 8000))  # a fold leaves some shards empty
     lists, tuning = planted.make(seed=4, noise=2), Tuning(method)
     for x in lists.features[:20]:
@@ -136,11 +139,12 @@ def test_folds_equal_training_on_separate_files(tmp_path, monkeypatch, method):
     lists.write(tmp_path / "all")
     chosen = []
     for fold in np.split(np.arange(60), 3):
-        rest = load([part(lists, np.setdiff1d(np.arange(60), fold)).write(tmp_path / "a").files])
+        others = part(lists, np.setdiff1d(np.arange(60), fold)).write(tmp_path / "a")
+        rest = load([others.files], features=[added])
         model = Model.of(rest, tune(rest, tuning), tuning)
         pieces = rescore(model, part(lists, fold).write(tmp_path / "b").files)
         chosen += b"".join(pieces).decode().splitlines()
-    found = cross_validate(load([lists.files]), tuning, 3)
+    found = cross_validate(load([lists.files], features=[added]), tuning, 3)
     assert found.rescored.value == pytest.approx(lists.bleu(chosen), abs=1e-6)
 
 

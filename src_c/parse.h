@@ -12,7 +12,7 @@ typedef struct {
     int64_t falls, rises;  /* how often the total does so from one line of a list to the next */
     int64_t disagreements; /* repeats with another total */
     int64_t no_total, first_without_total; /* a count of lines, and a position in the input */
-    int64_t empty;         /* rows without text */
+    int64_t empty;         /* rows without text, in a style that has texts */
 } lf_tally;
 
 /* Start from all zeros and set everything down to `values`. */

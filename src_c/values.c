@@ -131,7 +131,7 @@ lf_fault lf_read_values(lf_values *v, lf_span field, double *row, lf_trouble *tr
                          (found.mark == '=' && !found.glued &&
                           !(v->underscores_vary && memchr(label.start, '_', (size_t)(label.end - label.start))));
             lf_fault fault = LF_FINE;
-            if (g < 0) fault = steady ? LF_EXTRA_FEATURE : add_entry(v, label, value, first);
+            if (g < 0) fault = !steady ? add_entry(v, label, value, first) : lf_invalid_utf8(label.start, label.end) ? LF_NOT_UTF8 : LF_EXTRA_FEATURE;
             else if (v->groups[g].seen == v->fields && v->groups[g].required) fault = LF_EXTRA_FEATURE;
             if (fault) return (*trouble = (lf_trouble){fault, .label = label, .token = label}).fault;
         }

@@ -132,6 +132,7 @@ SAMPLES = {
         "w: 2 ||| -5 ||| 0-0 |||",
         values=_OMITTED,
     ),
+    "odd-names": Sample("H-1 ||| a ||| run#2= 1 ||| 2\n", [("H-1", "a", {"run#2": 1}, 2)]),
     "id-text": Sample("0 ||| the red door\n0 |||\n1 ||| a ||| 1\n", _PLAIN),
     "plain": Sample("the red door\n\na ||| 1\n\n", [*_PLAIN, (1, "", {}, None)], 2),
     "opennmt": _scored("the red door\t-0.5\na | door\t-1\n\t0\nTür\t-2\n"),

@@ -276,6 +276,11 @@ def test_what_is_odd_is_counted(run):
     assert run(*RESCORE, "nbest").lines[-1] == ""
 
 
+def test_spare_keyed_references_are_counted(run):
+    lines, refs = SAME["keyed references, ' '"]
+    assert "2 references without a list" in train(run, lines, ["x a", *refs, "y b"]).err
+
+
 def test_a_repeat_counts_once_in_consensus(run):
     def weights(lines):
         train(run, lines, REFS, "--add", "consensus-bleu,pairwise-chrf")

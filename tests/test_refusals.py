@@ -77,6 +77,7 @@ BAD_FILES = [
         b"0 ||| a ||| x= 1\n0 ||| \xe9 ||| x= 2\n",
         ":2: the text is not UTF-8; name its encoding with --encoding",
     ),
+    (b"0 ||| a ||| \xe9= 1\n", ":1: the text is not UTF-8"),
     (["D-0\t-1\ta", "D-0\tnan\tb"], ':2: the total is "nan"'),
     (["H-0\t-1\ta", "P-0\t-1 x"], ':2: a feature is "x"'),
     (['{"sentence_id": 1, "translation": "", "translations": ["a"], "scores": []}'], ":1: found"),
@@ -132,6 +133,9 @@ def test_n_lines_that_do_not_fit(run):
     assert "leave out --per-source" in refusal(run, "--per-source", 2)
     pooled = ["--per-source", 2, "--nbest", "two"]
     assert "which is pooled with it, has 79" in refusal(run, *pooled, nbest=texts, two=texts[2:])
+    for line in ("-0.5\ta b", "7\ta b\t-0.5", "a b\t-1\t-0.5", "a b,-0.55"):
+        assert "seem to have columns" in refusal(run, "--per-source", 2, nbest=[line] * 160)
+    assert 'total is "−0.5"' in refusal(run, "--per-source", 2, nbest=["a b\t−0.5"] * 160)
     scored = ["a\t-1", "b\t-2", "broken", "line\t-3"]
     assert 'nbest:3: found "broken"' in refusal(
         run, "--per-source", 2, nbest=scored, ref=["a", "b"]

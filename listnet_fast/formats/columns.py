@@ -12,7 +12,7 @@ from .._kernels.words import SLACK
 from ..arrays import Doubles, Ints, offsets_of, ranges
 from ..errors import InputError, at
 from .faults import quoted
-from .streams import NOT_UTF8, Path, name_of, read_chunks
+from .streams import LONE_CR, NOT_UTF8, Path, name_of, read_chunks
 
 _BLOCK = 1 << 12  # runs that are moved at a time
 
@@ -41,7 +41,11 @@ def _read_column(path: Path, column: Doubles, encoding: str, finite: bool) -> No
             line = int(bad.argmax())
             found = lines.split(b"\n", line + 1)[line].strip()
             cause = f"the line is {quoted(found)}, expected one {'finite ' * finite}number"
-            raise at(name, count + line + 1, NOT_UTF8 if b"\0" in found else cause)
+            raise at(
+                name,
+                count + line + 1,
+                NOT_UTF8 if b"\0" in found else LONE_CR if b"\r" in found else cause,
+            )
         room = column[count : count + len(values)]
         room[:] = values[: len(room)]
         count += len(values)

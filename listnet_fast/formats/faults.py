@@ -37,7 +37,8 @@ def _label(label: bytes | str) -> str:
 def explain(fault: Fault, style: str = "bars", groups: Sequence[Group] = ()) -> str:
     label, token, plural = _label(fault.label), quoted(fault.token), "s" * (fault.found != 1)
     if fault.kind == "missing feature":
-        return f"{_label(groups[fault.group].label)} is missing, but is required on every line"
+        missing = _label(groups[fault.group].label)
+        return f"{missing} is missing, but is required on every line (or as --feature NAME=FILE)"
     return {
         "file changed": "the file changed while it was being read",
         "line too long": LINE_TOO_LONG,

@@ -45,7 +45,7 @@ def _share(pattern: bytes, lines: Sequence[bytes]) -> float:
 
 
 def _fairseq(head: bytes) -> Layout | None:
-    tags = b"".join(re.findall(rb"\n[ \t]*([HDP])-\d+[ \t]", b"\n" + head))
+    tags = b"".join(re.findall(rb"\n[ \t]*([HDP])-\d+[ \t]+[^|]", b"\n" + head))
     letter = b"D" if b"D" in tags else b"H"
     count = tags.count(letter)
     if not count:
@@ -57,10 +57,10 @@ def _fairseq(head: bytes) -> Layout | None:
 
 def _with_ids(head: bytes, lines: Sequence[bytes]) -> Layout | None:
     """The format, if it is plainly one whose lines have ids."""
-    if re.match(rb'\s*\{\s*"', lines[0]):
-        if b'"sentence_id"' in lines[0] and b'"translation"' in lines[0]:
+    if _share(rb'^\s*\{\s*"', lines) >= 0.5:
+        if any(b'"sentence_id"' in line and b'"translation"' in line for line in lines):
             return Layout(total=2, style="sockeye")
-        return Layout(style="json") if b'"id"' in lines[0] else None
+        return Layout(style="json") if any(b'"id"' in line for line in lines) else None
     if _share(rb"^\s*\d+\s*\|\|\|.*\|\|\|", lines) > 0.5:
         return Layout()
     if _share(rb"^\s*\S+\s+qid:", [line for line in lines if line.lstrip()[:1] != b"#"]) > 0.5:
@@ -68,12 +68,20 @@ def _with_ids(head: bytes, lines: Sequence[bytes]) -> Layout | None:
     return _fairseq(head)
 
 
-def _counted(lines: Sequence[bytes]) -> Layout:
+def _counted(name: str, lines: Sequence[bytes]) -> Layout:
     if _share(rb"^\s*%b\s*\|\|\|" % _NUMBER, lines) > 0.5:
         token_scores = _share(rb"^[^|]*\|\|\|.*\|\|\|[-+.e\d\s]*$", lines) == 1
         return Layout(total=2, style="score-text", extras=token_scores)
     aligned = _share(rb"\|\|\|( +\d+-\d+)* *(\t[^\t]*)?\s*$", lines) == 1
-    if _share(rb"\t *(tensor\(.*\)|%b)\s*$" % _NUMBER, lines) > 0.5:
+    # A first column of numbers, a further one at the end, or scores after a comma or semicolon.
+    table = rb"""^\s*%b\t.*\S|\S\t%b\t%b\s*$|[,;]"?-?\d+\.\d\d+"?\s*$""" % ((_NUMBER,) * 3)
+    if _share(table, lines) == 1 and _share(rb"^\s*%b\t%b\s*$" % (_NUMBER, _NUMBER), lines) < 1:
+        raise InputError(
+            f"{name}: the lines seem to have columns; expected the text, then at most a tab and "
+            "a score. Give further columns with --feature"
+        )
+    # A score need only be meant as one: the parser reports the rest with their line.
+    if _share(rb"\t *(?:%b|[^\s\d]*\d[^\t ]*)\s*$" % _NUMBER, lines) > 0.5:
         return Layout(total=2, style="text-score", extras=aligned)
     return Layout(style="plain", extras=aligned)
 
@@ -92,7 +100,7 @@ def recognise(file: InputFile, per_source: int | None) -> Layout:
     if per_source is not None:
         if layout is not None:
             raise InputError(f"{file.name}: the lines have ids, so leave out --per-source")
-        return _counted(lines)
+        return _counted(file.name, lines)
     if layout is not None:
         return layout
     if re.match(rb'\s*(\[\s*)?(\{\s*("|$)|\[$)', lines[0].rstrip()):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 TOTAL = "@total"
@@ -31,6 +31,12 @@ class Group(NamedTuple):
     @property
     def columns(self) -> list[str]:
         return [self.name] if self.width == 1 else [f"{self.name}_{i}" for i in range(self.width)]
+
+
+def labels_of(groups: Sequence[Group]) -> list[str]:
+    """Like `Group.label`, but a name such as "run#2" is its own label unless there is a "run"."""
+    names = {group.name for group in groups} | {""}
+    return [group.label if group.label in names else group.name for group in groups]
 
 
 def width_of(groups: Iterable[Group]) -> int:

@@ -54,7 +54,7 @@ def _keyed(lines: Texts) -> Iterator[tuple[int, str, str]]:
 
 
 def _by_key(lines: Texts, name: str, source: Source, keys: Texts, kind: str) -> Texts:
-    """The text of each list."""
+    """The text of each key, then a blank one for each line that is left over."""
     advice = 'lists with string ids need lines "id text"'
     texts: dict[str, str] = {}
     for number, key, text in _keyed(lines):
@@ -67,11 +67,12 @@ def _by_key(lines: Texts, name: str, source: Source, keys: Texts, kind: str) -> 
     absent = found[source.ids] < 0
     if absent.any():
         raise source.error(int(absent.argmax()), f"{name} has no {kind} for this id; {advice}")
-    return Texts.of(texts.values()).take(found)
+    spare = np.full(len(texts) - len(found), len(texts))
+    return Texts.of([*texts.values(), ""]).take(np.append(found, spare))
 
 
 def _by_number(lines: Texts, ids: Ints) -> Texts | None:
-    """The texts of these ids, if every line starts with a number of its own and they are there."""
+    """Like `_by_key`, if every line starts with a number of its own and all ids are among them."""
     texts: dict[int, str] = {}
     for _, key, text in _keyed(lines) if lines[0].lstrip()[:1].isdigit() else ():
         if not re.fullmatch("[0-9]{1,18}", key) or int(key) in texts:
@@ -79,7 +80,7 @@ def _by_number(lines: Texts, ids: Ints) -> Texts | None:
         texts[int(key)] = text
     if not any(texts.values()) or not texts.keys() >= set(ids.tolist()):
         return None
-    return Texts.of(texts[number] for number in ids.tolist())
+    return Texts.of([*(texts[number] for number in ids.tolist()), *[""] * (len(texts) - len(ids))])
 
 
 def _filled(lines: Texts) -> int:

@@ -18,7 +18,7 @@ from .batch import Batch, Sparse
 from .faults import explain
 from .index import Runs, list_bounds
 from .layout import FAIRSEQ, Layout
-from .schema import Group, width_of
+from .schema import Group, labels_of, width_of
 from .streams import InputFile
 
 BATCH_BYTES = 1 << 20
@@ -150,7 +150,7 @@ class Source:
         given_width = width_of(self.given_groups)
         parser = parsing.Parser(
             self.layout,
-            Texts.of(group.label for group in self.groups),
+            Texts.of(labels_of(self.groups)),
             [(g.width, g.required, mark) for g, mark in zip(self.groups, self.marks, strict=True)],
             sum(parsing.CLEANING[name] for name in self.cleaning),
             given_width,

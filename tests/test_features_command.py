@@ -12,7 +12,7 @@ import pytest
 from planted import write_lines
 from sacrebleu import CHRF
 
-from listnet_fast.features import FEATURES, SELECTORS
+from listnet_fast.features import FEATURES, LEARNT, SELECTORS
 from listnet_fast.features.extend import Extender
 from listnet_fast.formats.nbest import Input, open_nbest
 from listnet_fast.lists.container import Reading
@@ -46,9 +46,10 @@ def test_what_is_written_reads_back(run, style):
     ]
     write_lines("nbest", lines)
     write_lines("src", [" ".join(generated_text.sentence(rng, 4).split()) for _ in range(20)])
-    added = ("--add", ",".join(FEATURES), "--tokenize", "none")
+    names = tuple(name for name in FEATURES if name not in LEARNT)
+    added = ("--add", ",".join(names), "--tokenize", "none")
     run("features", "--nbest", "nbest", "--src", "src", *added, "--out", "more.gz")
-    for found, expected in zip(rows("more.gz"), rows("nbest", tuple(FEATURES)), strict=True):
+    for found, expected in zip(rows("more.gz"), rows("nbest", names), strict=True):
         assert found == pytest.approx(expected, rel=1e-15)
 
 

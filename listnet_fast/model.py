@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from collections.abc import Mapping
-from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -73,14 +73,11 @@ class Model(NamedTuple):
         lines = [
             f'  "{key}": {json.dumps(value, ensure_ascii=False)}' for key, value in head.items()
         ]
-        weights = []
-        for wide, items in groupby(self.weights.items(), lambda item: isinstance(item[1], list)):
-            # One line per name. Without `indent` the compiled encoder runs, which matters for
-            # a million weights.
-            for part in [dict([item]) for item in items] if wide else [dict(items)]:
-                comma = ", " if wide else ",\n    "
-                weights.append(json.dumps(part, ensure_ascii=False, separators=(comma, ": "))[1:-1])
-        lines.append('  "weights": {\n    ' + ",\n    ".join(weights) + "\n  }")
+        # One line per name. Without `indent` the compiled encoder runs, which matters for a
+        # million weights; the values of a wide feature are then joined up again.
+        weights = json.dumps(dict(self.weights), ensure_ascii=False, separators=(",\n    ", ": "))
+        weights = re.sub(r',\n    (?!")', ", ", weights[1:-1])
+        lines.append(f'  "weights": {{\n    {weights}\n  }}')
         return "{\n" + ",\n".join(lines) + "\n}\n"
 
     def save(self, path: Path) -> None:

@@ -45,8 +45,7 @@ class Texts:
         return self.data[self.offsets[index] : self.offsets[index + 1]].tobytes().decode()
 
     def __iter__(self) -> Iterator[str]:
-        data, offsets = self.joined().tobytes(), (self.offsets - self.offsets[0]).tolist()
-        return (data[offsets[i] : offsets[i + 1]].decode() for i in range(len(self)))
+        return iter(kernels.strings(self))
 
     def take(self, indices: Ints, ending: bytes = b"") -> Texts:
         return Texts.spans(self.data, self.offsets[indices], self.offsets[indices + 1], ending)

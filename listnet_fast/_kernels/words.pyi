@@ -10,6 +10,7 @@ def tokenize(texts: Texts, name: str) -> tuple[Bytes, Ints]:
 def count_words(words: Texts) -> Ints:
     """The number of words in each tokenised text."""
 
+def strings(texts: Texts) -> list[str]: ...
 def gather(
     data: Bytes | bytes, starts: Ints, stops: Ints, ending: bytes = b""
 ) -> tuple[Bytes, Ints]:

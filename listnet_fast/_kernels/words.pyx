@@ -43,6 +43,13 @@ def count_words(words):
     return counts
 
 
+def strings(texts):
+    cdef lf_texts source = as_texts(texts)
+    cdef const char *data = <const char *>source.data
+    cdef int64_t i
+    return [data[source.offsets[i] : source.offsets[i + 1]].decode("utf-8") for i in range(source.count)]
+
+
 def gather(data, starts, stops, bytes ending=b""):
     cdef int64_t count = len(starts), size = len(data), extra = len(ending), i
     cdef const uint8_t *source = as_bytes(data, size)

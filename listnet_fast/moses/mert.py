@@ -44,6 +44,8 @@ def run(args: Namespace) -> None:
     if args.pdim != len(table.columns):
         raise InputError(f"-d is {args.pdim}, but the data has {len(table.columns)} dense features")
     table = _dense_only(table, args.sparse_weights).distinct_in_statistics()
+    if not table.columns:
+        raise InputError("the data has no dense feature; tune sparse ones with kbmira or pro")
     width, lists = len(table.columns), table.lists(thread_count(args.threads))
     points = [_read_points(path, width, 1 if k else 3) for k, path in enumerate(args.ifile)]
     for name in args.optimize:

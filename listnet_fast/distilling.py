@@ -5,15 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import ExitStack
 
-import numpy as np
-
 from .arrays import Bytes
 from .formats.nbest import Input
 from .formats.writing import best_lines
 from .loading import Scoring, prepare
 from .parallel import thread_count
 from .progress import Progress, quiet
-from .rescoring import output_lines, with_gaps
+from .rescoring import with_gaps
 from .scoring import measured
 
 
@@ -26,8 +24,7 @@ def oracle(
     """The output of the `oracle` command, piece by piece: one line for each reference."""
     threads = thread_count(threads)
     with ExitStack() as closing:
-        (source,), metric, _, spare = prepare([files], scoring, closing, threads)
-        lines, sentences = output_lines(source), len(source) + spare
+        (source,), metric, _, _ = prepare([files], scoring, closing, threads)
         chosen = measured(
             source,
             metric,
@@ -35,6 +32,4 @@ def oracle(
             threads,
             progress,
         )
-        yield from with_gaps(chosen, lines)
-        if source.keys is None and not source.layout.whole_lines:
-            yield np.full(max(0, sentences - 1 - lines[-1]), ord("\n"), np.uint8)
+        yield from with_gaps(chosen, source)

@@ -145,12 +145,15 @@ def output_lines(source: Source) -> Ints:
     return lines
 
 
-def with_gaps(chosen: Iterator[Texts], lines: Ints) -> Iterator[Bytes]:
+def with_gaps(chosen: Iterator[Texts], source: Source) -> Iterator[Bytes]:
     """A line for each list, with an empty line for each missing id."""
+    lines = output_lines(source)
     gaps = np.diff(lines, prepend=-1) - 1
     for texts in chosen:
         before, gaps = np.repeat(texts.offsets[:-1], gaps[: len(texts)]), gaps[len(texts) :]
         yield np.insert(texts.joined(), before, ord("\n"))
+    if source.keys is None and not source.layout.whole_lines:
+        yield np.full(max(0, source.sentences - 1 - lines[-1]), ord("\n"), np.uint8)
 
 
 def rescore(
@@ -169,4 +172,4 @@ def rescore(
             yield from scored(model, source, whole, threads, progress, marked=True)
             return
         chosen = scored(model, source, partial(writing.best_lines, source), threads, progress)
-        yield from with_gaps(chosen, output_lines(source))
+        yield from with_gaps(chosen, source)

@@ -108,14 +108,15 @@ LF_INLINE const uint8_t *lf_number(const uint8_t *p, double *out) {
     return p + end;
 }
 
-/* Reads `count` lines that each end in a line feed. One that is not one number gives NAN. */
+/* Reads `count` lines that each end in a line feed. One that is not one number gives NAN,
+   but "|||" fields may follow the number, as from marian-scorer. */
 static inline void lf_number_lines(const uint8_t *p, int64_t count, double *out) {
     for (int64_t i = 0; i < count; i++, p++) {
         while (*p == ' ' || *p == '\t') p++;
         const uint8_t *after = lf_number(p, out + i);
         if (after) p = after;
         while (*p == ' ' || *p == '\t' || *p == '\r') p++;
-        if (!after || *p != '\n') out[i] = NAN;
+        if (!after || (*p != '\n' && memcmp(p, "|||", 3))) out[i] = NAN;
         while (*p != '\n') p++;
     }
 }

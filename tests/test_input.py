@@ -124,7 +124,7 @@ def test_same_result_as_the_clean_file(run, clean, name):
 def test_ids_from_one(run, clean, blank):
     lines = with_field(0, lambda x: str(int(x) + 1))
     assert result(run, lines, ended(REFS) + blank, "--first-id", 1) == clean
-    assert run(*RESCORE, "nbest", "--src", "ref").lines == clean[1]
+    assert run(*RESCORE, "nbest", "--src", "ref").lines == clean[1] + [""] * len(blank)
     assert "--first-id" in run(*RESCORE, "nbest", fails=True).err
     assert run(*RESCORE, "nbest", "--first-id", 0).lines == ["", *clean[1]]
 
@@ -294,6 +294,9 @@ def test_a_missing_id_gets_an_empty_line(run, clean):
     lines = [line for line in LINES if line.split()[0] not in ("5", "6")]
     expected = [*clean[1][:5], "", "", *clean[1][7:]]
     assert run(*RESCORE, write_lines("gaps", lines)).lines == expected
+    assert (
+        run(*RESCORE, "gaps", "--src", write_lines("src", REFS * 2)).lines == expected + [""] * 40
+    )
 
 
 @pytest.mark.parametrize("value", ["-inf", "inf", "-1e9"])
@@ -352,6 +355,14 @@ def test_unseen_sparse_features_count_as_zero(run, clean):
     train(run)
     lines = with_field(2, lambda x: f"{x} new_{len(x)}= 50")
     assert run(*RESCORE, write_lines("more", lines)).lines == clean[1]
+
+
+@pytest.mark.parametrize("form", ["{}\r\n", "\ufeff {:e} \n", "{} ||| 0-0 1-1\n"])
+def test_an_untidy_column(run, form):
+    Model({"x": 1.0}).save("model.json")
+    Path("column").write_bytes(("".join(map(form.format, (-1.5, 2, 0))) + "\n \n").encode())
+    given = [write_lines("nbest", "abc"), "--per-source", 3, "--feature", "x=column", "--reorder"]
+    assert run(*RESCORE, *given).lines == ["b", "c", "a"]
 
 
 def test_columns_follow_their_lines_when_lists_are_interleaved(run):

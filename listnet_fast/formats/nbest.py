@@ -92,7 +92,7 @@ def open_nbest(
     if files.src is None:
         return replace(source, sources=_one_each(source, source.inline("source", threads)))
     sentences, lines = read_sentences([files.src], source, files.encoding, "source")
-    return replace(source.placed(lines), sources=sentences.take(lines))
+    return replace(source.placed(lines, len(sentences)), sources=sentences.take(lines))
 
 
 def _one_each(source: Source, sentences: Groups | None) -> Groups | None:

@@ -36,6 +36,7 @@ class Source:
     omits_zeros: bool = False
     cleaning: tuple[str, ...] = ()  # keys of parsing.CLEANING
     first_id: int | None = None  # the id of the first sentence, if anything shows it
+    sentences: int = 0  # how many there are, with a list or without, if anything shows it
     first: int = 0  # the position of the first list among all lists
     given_groups: tuple[Group, ...] = ()  # features from files of their own
     given: Doubles | None = None  # their values, by line in the order of `runs`
@@ -63,9 +64,9 @@ class Source:
     def has_targets(self) -> bool:
         return self.inline_targets or self.targets is not None
 
-    def placed(self, positions: Ints) -> Source:
-        """With the first id that is shown by the lists' lines in a file of sentences."""
-        return replace(self, first_id=int(self.runs.id[0] - positions[0]))
+    def placed(self, positions: Ints, sentences: int) -> Source:
+        """With what is shown by the lists' positions in a file of so many sentences."""
+        return replace(self, first_id=int(self.runs.id[0] - positions[0]), sentences=sentences)
 
     def error(self, position: int, cause: str) -> InputError:
         """The error for the first line of a list."""

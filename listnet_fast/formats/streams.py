@@ -54,7 +54,7 @@ def ends_lines_with_cr(data: bytes) -> bool:
 def _codec(encoding: str) -> str:
     try:
         "".encode(encoding)
-    except LookupError:
+    except (LookupError, ValueError):
         raise InputError(f'--encoding is "{encoding}", which is no known text encoding') from None
     return codecs.lookup(encoding).name
 

@@ -64,7 +64,7 @@ def with_references(
         source = _with_inline(source, threads)
     if paths:
         everything, positions = read_sentences(paths, source, files.encoding)
-        source = source.placed(positions)
+        source = source.placed(positions, len(everything))
     elif source.references is not None:
         everything, positions = source.references, np.arange(len(source))
     else:

@@ -63,6 +63,12 @@ def test_ablation_finds_the_group_that_matters(run, dev, heldout):
     )
 
 
+def test_no_tuner_sees_an_ablated_feature(dev, heldout):
+    found = compare([dev.files], heldout.files, add=["per-token"], ablate=[["good", "bad"]])
+    for row in found.rows:
+        assert (row.result.test.difference.outcome == "gain") == bool(row.added), row.method
+
+
 def test_a_column_is_absent_before_its_stage(run, dev):
     write_lines("qe", np.concatenate(dev.features) @ planted.WEIGHTS)
     write_lines("dev.nbest", [re.sub("good.*noise", "noise", line) for line in dev.lines()])

@@ -75,6 +75,8 @@ def read(
     )
     measured = Scoring(metric, tokenize, lowercase, subwords, trust_refs)
     storage = Storage(max_memory, cache, scheduler)
+    if (cache or scheduler) and any(isinstance(own, Candidates) for own in (nbest, *extra)):
+        raise InputError("a cache or a scheduler needs lists in files, not Candidates")
     with ExitStack() as closing:
         sets = list(map(closing.enter_context, [_input(nbest, refs), *map(_input, extra)]))
         return load(sets, measured, features, not decoder_only, threads, progress, storage)

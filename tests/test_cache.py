@@ -10,10 +10,11 @@ import pytest
 from large import TRAIN, add_sparse, contents, model, shrink
 from planted import write_lines
 
-from listnet_fast import loading
+from listnet_fast import api, loading
 from listnet_fast.errors import InputError
 from listnet_fast.executors.budget import Budget
 from listnet_fast.executors.store import Record
+from listnet_fast.formats.candidates import Candidates
 from listnet_fast.loading import Scoring, Storage, cache, cache_file, fingerprints, load
 
 CACHED = (*TRAIN, "--pure", "--cache", "cache")
@@ -109,6 +110,11 @@ def test_pipes_are_refused(run, dev):
     os.mkfifo("pipe")
     for name in ("pipe", "-"):
         assert "whether a pipe has changed" in run(*CACHED, "--src", name, fails=True).err
+
+
+def test_lists_in_memory_are_refused(tmp_path):
+    with pytest.raises(InputError, match="needs lists in files"):
+        api.read(Candidates([["a", "b"]]), cache=tmp_path)
 
 
 def test_nothing_else_in_the_folder_is_touched(run, dev, tmp_path):

@@ -1,5 +1,6 @@
 """A real scheduler and two worker processes on loopback."""
 
+import gc
 import gzip
 import os
 import signal
@@ -32,6 +33,7 @@ def client():
         distributed.Client(cluster, set_as_default=False) as client,
     ):
         yield client
+        gc.collect()  # closes the clients that failed runs still hold
 
 
 @pytest.fixture
@@ -50,7 +52,7 @@ def trained(lists):
         (0, ()),
         (0, ("--pure", "--cv", 2, "--extra-nbest", "test.nbest", "--extra-ref", "test.ref")),
         (9, ("--method", "pro", "--metric", "ter")),
-        (300, ("--pure", "--add", "consensus-bleu,words,bigrams")),
+        (300, ("--l2", 0.1, "--method", "xbleu", "--add", "consensus-bleu,hit-rates,bigrams")),
     ],
 )
 def test_workers_give_the_same_model(run, dev, heldout, scheduler, sparse, options):

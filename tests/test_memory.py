@@ -37,6 +37,7 @@ def peak(folder, command, *options):
         (0, ("--pure", "--metric", "chrf")),
         (0, ("--method", "pro")),
         (0, ("--cv", 3, "--pure")),
+        (0, ("--add", "auto")),
         (9, ("--pure",)),
         (300, ("--l2", 0.1)),
         (300, ("--pure", "--add", "words,bigrams")),

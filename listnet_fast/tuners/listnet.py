@@ -104,7 +104,7 @@ def _descend(
     lists: Lists, options: Tuning, weights: Doubles, free: Flags, reach: float, progress: Progress
 ) -> Doubles:
     assert options.temperature and options.batches and options.batch_size and options.l2 is not None
-    shard = lists.merged()
+    shard = lists.merged(2 * (lists.width + 2))  # SGD keeps a copy in 16 bits
     state = lists.shards.implementation(Descent)(
         shard, weights, np.flatnonzero(~free), 1 / options.temperature, reach
     )

@@ -60,7 +60,7 @@ cdef class Forward:
         return n
 
 
-def best_rows(shard, weights, network):
+def network_choices(shard, weights, network):
     cdef Forward forward = Forward(shard, weights, network)
     cdef const Rows *rows = &forward.block.rows
     chosen = np.empty(rows.lists, np.int64)
@@ -72,7 +72,7 @@ def best_rows(shard, weights, network):
     return chosen
 
 
-def cross_entropy(shard, weights, network, float sharpness):
+def network_loss(shard, weights, network, float sharpness):
     cdef Forward forward = Forward(shard, weights, network)
     cdef const Rows *rows = &forward.block.rows
     cdef int64_t i, j, h, f, n, units = forward.units, width = rows.width

@@ -78,6 +78,8 @@ def run(args: Namespace) -> None:
 
             if any(options.storage_of(args)):
                 raise InputError("--backend numpy takes no --max-memory, --cache or --scheduler")
+            if tuning.method not in ("listnet", "xbleu"):
+                raise InputError(f"--backend numpy has no --method {tuning.method}")
             lists = reading.load(*what)
         else:
             lists = load(*what, args.threads, bar, options.storage_of(args))

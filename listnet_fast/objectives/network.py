@@ -31,7 +31,7 @@ class Network(NamedTuple):
     output: Doubles
 
     def best_stats(self, lists: Lists, weights: Doubles) -> Floats:
-        return np.concatenate(list(lists.map(best_stats, weights, self)), axis=1)
+        return np.concatenate(list(lists.map(chosen_stats, weights, self)), axis=1)
 
     def scores(self, batch: Batch, groups: Sequence[Group], usable: Flags) -> Doubles:
         """What it adds for each row of a batch whose dense features are `groups`."""
@@ -91,8 +91,8 @@ class Network(NamedTuple):
         return cls(inputs, table[2:], table[0], table[1])
 
 
-def best_stats(shard: Shard, weights: Doubles, network: Network) -> Floats:
-    return shard.stats.take(kernels.best_rows(shard, weights, network), axis=1)
+def chosen_stats(shard: Shard, weights: Doubles, network: Network) -> Floats:
+    return shard.stats.take(kernels.network_choices(shard, weights, network), axis=1)
 
 
 class NetworkLoss:
@@ -108,5 +108,5 @@ class NetworkLoss:
         return point[: lists.size], Network(lists.groups, hidden, table[-2], table[-1])
 
     def __call__(self, point: Doubles) -> tuple[float, Doubles]:
-        sums = self.lists.sum(kernels.cross_entropy, *self.parts(point), self.sharpness)
+        sums = self.lists.sum(kernels.network_loss, *self.parts(point), self.sharpness)
         return float(sums[0]) / len(self.lists), sums[1:] / len(self.lists)

@@ -173,6 +173,11 @@ def test_other_metrics(call, dev, kind):
     assert f"hold {kind}" in call("kbmira --sctype BLEU -F f -S s", fails=True).err
 
 
+def test_our_data_files_have_no_limit_on_the_length_of_a_line(example, monkeypatch):
+    monkeypatch.setattr("listnet_fast.formats.streams.MAX_LINE", 8)
+    assert len(table("ours").ids) == 5
+
+
 def test_duplicate_rules(call):
     planted.write_lines("ref", ["a b"])
     rows = ["a x ||| f= 1", "a x ||| f= 1", "a y ||| f= 1 s_1= 1", "a b ||| f= 1", "a b ||| f= 2"]

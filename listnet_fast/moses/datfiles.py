@@ -6,6 +6,7 @@ Ours begin with a marker line and a line of JSON, which gives the sizes of the a
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Sequence
 from typing import IO, Any
@@ -65,8 +66,18 @@ def read_tables(features: Sequence[str], scores: Sequence[str]) -> list[Table]:
     return tables
 
 
+def _contents(path: str, marker: bytes) -> bytes:
+    """Our own form has no lines, so it must not meet the limit on their length."""
+    if os.path.isfile(path):
+        with open(path, "rb") as file:
+            if file.read(len(marker)) == marker:
+                file.seek(0)
+                return file.read()
+    return b"".join(read_chunks(path))
+
+
 def _read(path: str, kind: str) -> Content:
-    data = b"".join(read_chunks(path))
+    data = _contents(path, _MARKERS[kind])
     if data.startswith(_MARKERS[kind]):
         try:
             return _read_binary(data, kind)

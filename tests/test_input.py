@@ -357,11 +357,18 @@ def test_unseen_sparse_features_count_as_zero(run, clean):
     assert run(*RESCORE, write_lines("more", lines)).lines == clean[1]
 
 
-@pytest.mark.parametrize("form", ["{}\r\n", "\ufeff {:e} \n", "{} ||| 0-0 1-1\n"])
+@pytest.mark.parametrize("form", ["{}\r\n", "\ufeff {:e} \n", "{} ||| 0-0 1-1\n", "\n{}\n"])
 def test_an_untidy_column(run, form):
     Model({"x": 1.0}).save("model.json")
     Path("column").write_bytes(("".join(map(form.format, (-1.5, 2, 0))) + "\n \n").encode())
-    given = [write_lines("nbest", "abc"), "--per-source", 3, "--feature", "x=column", "--reorder"]
+    given = [
+        write_lines("nbest", [*"abc", "", " "]),
+        "--per-source",
+        3,
+        "--feature",
+        "x=column",
+        "--reorder",
+    ]
     assert run(*RESCORE, *given).lines == ["b", "c", "a"]
 
 

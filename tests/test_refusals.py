@@ -114,6 +114,7 @@ def test_files_of_the_wrong_length(run):
     assert "ref: the file is empty" in refusal(run, ref=b"")
     assert "two has 79 lines, but ref has 80" in refusal(run, "--ref", "two", two=REFS[:-1])
     assert "has no source: src has 3 lines" in refusal(run, "--src", "src", src=REFS[:3])
+    assert "(line 2 is blank)" in refusal(run, "--feature", "x=a", a=[1, "", *range(COUNT - 2)])
     for count in (0, COUNT - 1, COUNT + 1):
         cause = f"column: {count} numbers for {COUNT} hypotheses"
         assert cause in refusal(run, "--feature", "x=column", column=range(count))
@@ -142,7 +143,7 @@ def test_n_lines_that_do_not_fit(run):
     )
 
 
-@pytest.mark.parametrize("line", ["abc", "nan", "", "1 2", "1,5"])
+@pytest.mark.parametrize("line", ["abc", "nan", "1 2", "1,5"])
 def test_a_bad_line_in_a_column(run, line, monkeypatch):
     monkeypatch.setattr(streams, "_CHUNK", 16)
     column = [*range(99), line, *range(COUNT - 100)]

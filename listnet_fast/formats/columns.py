@@ -18,40 +18,36 @@ _BLOCK = 1 << 12  # runs that are moved at a time
 
 
 def _whole_lines(path: Path, encoding: str) -> Iterator[bytes]:
-    """A file in pieces that end in a line feed, without the blank lines at its end."""
+    """A file in pieces that end in a line feed."""
     rest = b""
     for chunk in read_chunks(path, encoding):
-        rest += chunk
-        # A run of blank lines is held back as its first few, which is enough to report it.
-        filled = len(rest.rstrip())
-        cut = rest.rfind(b"\n", 0, filled) + 1
-        yield rest[:cut]
-        rest = rest[cut : filled + 1024] + (b"\n" if b"\n" in rest[filled + 1024 :] else b"")
-    if rest.strip():
-        yield rest.rstrip() + b"\n"
+        lines, feed, rest = (rest + chunk).rpartition(b"\n")
+        yield lines + feed
+    if rest:
+        yield rest + b"\n"
 
 
 def _read_column(path: Path, column: Doubles, encoding: str, finite: bool) -> None:
-    name, count = name_of(path), 0
-    for lines in _whole_lines(path, encoding):
-        lines = lines.replace(codecs.BOM_UTF8, b"") if not lines.isascii() else lines
-        values = line_numbers(lines + bytes(SLACK))
+    """Blank lines are passed over, as in an n-best file."""
+    name, count, first_line, blank = name_of(path), 0, 1, ""
+    for piece in _whole_lines(path, encoding):
+        piece = piece if piece.isascii() else piece.replace(codecs.BOM_UTF8, b"")
+        values = line_numbers(piece + bytes(SLACK))
         bad = ~np.isfinite(values) if finite else np.isnan(values)
-        if bad.any():
-            line = int(bad.argmax())
-            found = lines.split(b"\n", line + 1)[line].strip()
-            cause = f"the line is {quoted(found)}, expected one {'finite ' * finite}number"
-            raise at(
-                name,
-                count + line + 1,
-                NOT_UTF8 if b"\0" in found else LONE_CR if b"\r" in found else cause,
-            )
+        lines = piece.split(b"\n") if bad.any() else []
+        for line in np.flatnonzero(bad).tolist():
+            if found := lines[line].strip():
+                cause = f"the line is {quoted(found)}, expected one {'finite ' * finite}number"
+                cause = NOT_UTF8 if b"\0" in found else LONE_CR if b"\r" in found else cause
+                raise at(name, first_line + line, cause)
+            blank = blank or f" (line {first_line + line:,} is blank)"
+        first_line, values = first_line + len(values), values[~bad]
         room = column[count : count + len(values)]
         room[:] = values[: len(room)]
         count += len(values)
     if count != len(column):
         raise InputError(
-            f"{name}: {count:,} numbers for {len(column):,} hypotheses; expected one each"
+            f"{name}: {count:,} numbers for {len(column):,} hypotheses; expected one each{blank}"
         )
 
 

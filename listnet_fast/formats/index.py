@@ -71,13 +71,19 @@ def _scan(
     ids, offsets, first_lines, rows = np.concatenate(found).T
     if not len(ids):
         raise InputError(f"{file.name}: the file is empty: it holds no hypothesis")
-    if counted and before % per_source:
-        raise InputError(
-            f"{file.name}: its {before:,} hypotheses do not divide into lists of {per_source:,}; "
-            "check --per-source, and look for a line break inside a hypothesis"
-        )
     # One more byte at the end stands for the line feed that the file lacks.
     end = file.size + (os.pread(file.handle.fileno(), 1, file.size - 1) != b"\n")
+    if counted and before % per_source:
+        whole = np.searchsorted(ids, ids[-1])
+        end = offsets[whole]
+        left_over = os.pread(file.handle.fileno(), min(file.size - end, _RANGE), end)
+        if whole and not left_over.strip():  # blank lines after the last list
+            ids, offsets, first_lines, rows = np.concatenate(found)[:whole].T
+        else:
+            raise InputError(
+                f"{file.name}: its {before:,} hypotheses do not divide into lists of {per_source:,}"
+                "; check --per-source, and look for a line break inside a hypothesis"
+            )
     return ids, offsets, np.diff(offsets, append=end), first_lines, rows
 
 

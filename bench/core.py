@@ -44,6 +44,8 @@ def _training(setup: Setup) -> Iterator[Row]:
                 theirs.seconds,
                 target,
             )
+            auto = setup.process(train(corpus, "--add", "auto")).seconds
+            yield Row(f"`train --add auto`, {name} list", auto, "the same", theirs.seconds, 1)
     yield Row("`train`, large list, peak memory", large.megabytes, "the limit", 250, 1, "MB")
     numpy = setup.process(train(setup.large, "--backend", "numpy"), once=True)
     yield Row(

@@ -187,3 +187,11 @@ def test_the_summary_names_the_steps_and_pure_skips_them(run, dev):
     summary = run("train", *files).err
     assert all(step in summary for step in ("ListNet", "decoder's total", "expected corpus BLEU"))
     assert "expected corpus" not in run("train", *files, "--pure").err
+
+
+@pytest.mark.parametrize("options", [{}, {"method": "xbleu"}, {"pure": True}, {"method": "pro"}])
+def test_l2_is_cross_validated_unless_it_is_given(dev, options):
+    lists = loading.load([dev.files], features=["words"])
+    chosen, given = (tune(lists, Tuning(l2=l2, **options)).steps for l2 in (None, 0.1))
+    assert "by cross-validation" in " ".join(chosen)
+    assert "by cross-validation" not in " ".join(given)

@@ -17,6 +17,7 @@ from ..solvers.newton import newton
 from ..solvers.problem import NOISE, Penalty
 from ..solvers.sgd import schedule
 from .base import Fit, Tuning, starting_point
+from .validation import with_chosen_l2
 
 MOST_FOR_NEWTON = 64  # with more weights, a Hessian costs more passes than it saves
 # Any of these options asks for the ListNet loss alone, in place of the default recipe.
@@ -31,7 +32,6 @@ _PURE = (
     "batch_size",
     "rate",
 )
-_SPARSE_L2 = 1e-2
 _VALUES_PER_STRETCH = 200_000_000  # about a tenth of a second of SGD
 
 
@@ -40,6 +40,8 @@ def tune(lists: Lists, options: Tuning, progress: Progress) -> Fit:
         from . import recipe
 
         return recipe.tune(lists, options, progress)
+    if options.l2 is None and len(lists.sparse_names) and not options.preset:
+        return with_chosen_l2(tune, lists, options, progress)
     options = _complete(lists, options)
     assert options.temperature and options.range and options.l2 is not None
     if options.normalize == "features":
@@ -87,7 +89,6 @@ def _complete(lists: Lists, options: Tuning) -> Tuning:
             )
     paper = options.preset == "paper"
     stochastic = paper or bool(options.batches or options.batch_size or options.rate)
-    sparse_l2 = _SPARSE_L2 if len(lists.sparse_names) and not paper else 0.0
     return options._replace(
         solver=options.solver or ("sgd" if stochastic else "exact"),
         normalize=options.normalize or ("features" if paper or options.range else "spread"),
@@ -96,7 +97,7 @@ def _complete(lists: Lists, options: Tuning) -> Tuning:
         range=options.range or 1.0,
         batches=options.batches or 100_000,
         batch_size=options.batch_size or 10,
-        l2=sparse_l2 if options.l2 is None else options.l2,
+        l2=options.l2 or 0.0,
     )
 
 

@@ -10,14 +10,17 @@ from ..progress import Progress
 from ..solvers.lbfgs import lbfgs
 from ..solvers.problem import Penalty, reporting
 from .base import Fit, Tuning, starting_point
+from .validation import with_chosen_l2
 
 _LEAST_GAP = 5.0  # between a pair's sentence-level values, on a scale of 0 to 100
-_DENSE_L2, _SPARSE_L2 = 1e-4, 1e-2
+_DENSE_L2 = 1e-4
 _PASSES = 200
 _LIST_BYTES = 1000  # two copies of its pairs
 
 
 def tune(lists: Lists, options: Tuning, progress: Progress) -> Fit:
+    if options.l2 is None and len(lists.sparse_names):
+        return with_chosen_l2(tune, lists, options, progress)
     least = lists.gain_spread if isinstance(lists.metric, Gain) else _LEAST_GAP
     lists.shards.reserve(_LIST_BYTES * len(lists), "holding the pairs of PRO")
     objective = Pairwise(lists, least, options.seed)
@@ -26,8 +29,7 @@ def tune(lists: Lists, options: Tuning, progress: Progress) -> Fit:
             f"PRO has nothing to learn: no two hypotheses of a list differ by {least:g} "
             f"in {lists.metric.label}; try another --method"
         )
-    usual = _SPARSE_L2 if len(lists.sparse_names) else _DENSE_L2
-    l2 = usual if options.l2 is None else options.l2
+    l2 = _DENSE_L2 if options.l2 is None else options.l2
     start, free = starting_point(lists, options)
     watched = reporting(objective, progress, "PRO", _PASSES)
     weights = lbfgs(watched, lists.from_raw(start), Penalty(l2, free), passes=_PASSES)

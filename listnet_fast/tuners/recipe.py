@@ -23,7 +23,9 @@ _LEAST_FROZEN = 0.1  # of their share in the starting weights, should ListNet wa
 def tune(lists: Lists, options: Tuning, progress: Progress) -> Fit:
     _, free = starting_point(lists, options)
     known, name = decoder_weights(lists, options)
-    fit = refine(lists, options, lambda part: _start(part, known, free), progress)
+    fit = refine(
+        lists, options, lambda part: _start(part, known[: part.size], free[: part.size]), progress
+    )
     steps = ["ListNet", *[f"averaged with {name}"] * bool(known.any()), "temperature calibrated"]
     return fit._replace(steps=[*steps, *fit.steps])
 

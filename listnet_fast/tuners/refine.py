@@ -95,7 +95,8 @@ class Refiner:
         """Directions in which the scores change independently, each by one deviation."""
         if not self.free.any():
             return np.zeros((self.few, 0))
-        covariance = moments(lists, centre, covariance=True).covariance
+        lists = _as_far_as(lists, centre)
+        covariance = moments(lists, centre[: lists.size], covariance=True).covariance
         covariance *= np.outer(self.free, self.free) * (1 + RIDGE * np.eye(self.few))
         return whitening(covariance) * self.free[:, None]
 
@@ -103,22 +104,35 @@ class Refiner:
 def refine(
     lists: Lists, options: Tuning, start: Callable[[Lists], Doubles], progress: Progress
 ) -> Fit:
-    """Refines `start(lists)`, in which frozen weights are their given values times one factor."""
+    """Refines `start(lists)`, in which frozen weights are their given values times one factor.
+
+    `start` sees the sparse features only if one of them has a starting weight.
+    """
     given, free = starting_point(lists, options)
+
+    def centre(part: Lists) -> Doubles:
+        weights = start(_as_far_as(part, given))
+        return np.append(weights, np.zeros(part.size - len(weights)))
+
     refiner, l2 = Refiner(lists, free), options.l2
     step = f"expected corpus {lists.metric.label}"
     if l2 is None and refiner.units.any():
         strengths = [strength / len(lists) for strength in _L2_BY_LIST]
         l2 = choose_l2(
-            lists, lambda part: refiner.path(part, start(part), strengths), strengths, progress
+            lists, lambda part: refiner.path(part, centre(part), strengths), strengths, progress
         )
         step += f", with L2 {l2:.2g} by cross-validation"
     l2 = PRIOR / len(lists) if l2 is None else l2
-    (weights,) = refiner.path(lists, start(lists), [l2], progress)
+    (weights,) = refiner.path(lists, centre(lists), [l2], progress)
     frozen = frozen_part(lists, lists.from_raw(given), free)
     if frozen.any():
         weights *= dot(frozen, frozen) / dot(frozen, weights)
     return Fit(lists.to_raw(weights), [step])
+
+
+def _as_far_as(lists: Lists, weights: Doubles) -> Lists:
+    """The lists without their sparse features if those have no weight, which makes passes cheap."""
+    return lists if weights[lists.width :].any() else lists.without_sparse()
 
 
 def frozen_part(lists: Lists, weights: Doubles, free: Flags) -> Doubles:

@@ -7,11 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from ..arrays import Doubles
+from ..errors import InputError
 from ..lists.container import Lists, summed
-from ..progress import Progress
+from ..progress import Progress, quiet
+from .base import Fit, Tuning
 
 FOLDS = 3
 _RUNS = 4  # stretches of neighbouring lists per fold, so that a document seldom straddles folds
+_STRENGTHS = (1e-1, 1e-2, 1e-3, 1e-4, 1e-5)  # of L2, for a loss that is a mean over lists or pairs
 _PATIENCE = 2  # candidates in a row that are no better than the best
 
 # Given some lists, yields the weights that each candidate learns from them.
@@ -42,3 +45,23 @@ def choose_l2(lists: Lists, path: Path, strengths: Sequence[float], progress: Pr
         if len(values) > np.argmax(values) + _PATIENCE and values[-1] < max(values):
             break
     return strengths[int(np.argmax(values or [0]))]
+
+
+def with_chosen_l2(
+    tuner: Callable[[Lists, Tuning, Progress], Fit],
+    lists: Lists,
+    options: Tuning,
+    progress: Progress,
+) -> Fit:
+    """Runs a tuner at the strength of L2 that serves it best."""
+
+    def path(part: Lists) -> Iterator[Doubles]:
+        for l2 in _STRENGTHS:
+            try:
+                yield part.from_raw(tuner(part, options._replace(l2=l2), quiet).weights)
+            except InputError:  # a fold may have nothing to learn from, though the whole has
+                yield np.zeros(part.size)
+
+    l2 = choose_l2(lists, path, _STRENGTHS, progress)
+    fit = tuner(lists, options._replace(l2=l2), progress)
+    return fit._replace(steps=[f"L2 {l2:g} chosen by cross-validation", *fit.steps])

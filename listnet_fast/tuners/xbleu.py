@@ -15,7 +15,7 @@ def tune(lists: Lists, options: Tuning, progress: Progress) -> Fit:
 
     def start(part: Lists) -> Doubles:
         flat = Flat(part)
-        return sharpened(part, flat.unit(known), flat.entropy)
+        return sharpened(part, flat.unit(known[: part.size]), flat.entropy)
 
     fit = refine(lists, options, start, progress)
     return fit._replace(steps=[f"from {name if known.any() else 'zero'}", *fit.steps])

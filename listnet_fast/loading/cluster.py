@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
+import platform
 import weakref
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -17,7 +19,7 @@ from ..executors import dask
 from ..executors.base import Shards
 from ..executors.budget import Budget
 from ..formats.nbest import Input, as_paths
-from ..formats.source import Source
+from ..formats.source import BATCH_BYTES, Source
 from ..formats.streams import InputFile, Path, name_of, open_input
 from ..progress import Progress, quiet
 from ..texts import Groups, Texts
@@ -25,6 +27,8 @@ from . import Job, Notes, Storage
 from .bounded import build_within
 
 import distributed  # isort: skip  (executors/dask.py says what to do if it is missing)
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # as in malloc.h
 
 
 class _File(NamedTuple):
@@ -55,6 +59,24 @@ def _stamp(path: Path) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
+@contextmanager
+def _reusing_memory() -> Iterator[None]:
+    """Dask tells glibc to hand freed memory back at once. Every batch would then fault its pages
+    in anew, which doubles the time of reading, so that setting is suspended meanwhile."""
+    trim = os.environ.get("MALLOC_TRIM_THRESHOLD_", "")
+    if not trim.isdecimal() or platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    libc = ctypes.CDLL(None)
+    libc.mallopt(_M_TRIM_THRESHOLD, 16 * BATCH_BYTES)
+    libc.mallopt(_M_MMAP_THRESHOLD, 4 * BATCH_BYTES)
+    try:
+        yield
+    finally:
+        libc.mallopt(_M_TRIM_THRESHOLD, int(trim))
+        libc.mallopt(_M_MMAP_THRESHOLD, int(os.environ.get("MALLOC_MMAP_THRESHOLD_", 128 << 10)))
+
+
 @dataclass(eq=False, repr=False)
 class ReadShare:
     """One worker's task. `sets` run parallel to the job's sources and say whose files each has."""
@@ -71,7 +93,7 @@ class ReadShare:
         worker = distributed.get_worker()
         threads = worker.state.nthreads
         budget = Budget.of(self.max_memory, worker.memory_manager.memory_limit)
-        with ExitStack() as closing:
+        with ExitStack() as closing, _reusing_memory():
             opened = {
                 k: tuple(file.open(closing) for file in self.files[k]) for k in set(self.sets)
             }

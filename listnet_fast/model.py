@@ -23,6 +23,10 @@ if TYPE_CHECKING:
 FORMAT = 1
 
 
+class _Whole(float):
+    """A number written without a point. It serves as a weight, and as a setting it stays whole."""
+
+
 class Model(NamedTuple):
     """Named weights on the features' own scale, and how to read the lists that they apply to."""
 
@@ -91,7 +95,7 @@ class Model(NamedTuple):
     @classmethod
     def parse(cls, text: bytes, name: str) -> Model:
         try:
-            data = json.loads(text, parse_int=float)
+            data = json.loads(text, parse_int=_Whole)
         except (json.JSONDecodeError, RecursionError) as error:
             raise InputError(f"{name}: not a model file: {error}") from None
         if not isinstance(data, dict) or "format" not in data:
@@ -126,7 +130,11 @@ class Model(NamedTuple):
             from .objectives.network import Network
 
             network = Network.from_json(data["network"], weights)
-        return cls(weights, required, reading, _member(data, "training", {}), network)
+        training = {
+            key: int(value) if isinstance(value, _Whole) and math.isfinite(value) else value
+            for key, value in _member(data, "training", {}).items()
+        }
+        return cls(weights, required, reading, training, network)
 
 
 def _member(data: dict[str, Any], key: str, usual: Any) -> Any:

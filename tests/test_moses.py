@@ -158,6 +158,12 @@ def test_pairwise_ranked(call, two_runs, dev, options, method):
     assert_good(reported_weights(out).values(), dev)
 
 
+def test_a_failed_pro_leaves_no_old_weights_for_megam(call, two_runs):
+    call(f"pro {BOTH} -o pro.data")
+    call("pro --ffile absent --scfile absent -o pro.data", fails=True)
+    call("megam_i686.opt -fvals -maxi 30 -nobias binary pro.data", fails=True)
+
+
 def test_nbest_rescore_gets_a_label_with_an_underscore_back_in_its_place(call, dev):
     planted.write_lines("nbest", [line.replace("good=", "comet_qe=") for line in dev.lines()])
     planted.write_lines("init.dense", ["comet_qe= 0", "bad= 0", "noise= 0", "noise= 0"])

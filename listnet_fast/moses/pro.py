@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
@@ -19,7 +20,16 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--smooth-brevity-penalty", "-b", action="store_true")
 
 
+def _remove_old_weights(path: str) -> None:
+    """mert-moses.pl runs megam even if pro fails, and would then go on with an earlier run's."""
+    if os.path.isfile(path):
+        with open(path, "rb") as file:
+            if file.read(len(MARKER)) == MARKER:
+                os.unlink(path)
+
+
 def run(args: Namespace) -> None:
+    _remove_old_weights(args.output_file)
     table = table_of(args)
     if args.smooth_brevity_penalty:
         if table.kind != "BLEU":

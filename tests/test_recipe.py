@@ -195,3 +195,21 @@ def test_l2_is_cross_validated_unless_it_is_given(dev, options):
     chosen, given = (tune(lists, Tuning(l2=l2, **options)).steps for l2 in (None, 0.1))
     assert "by cross-validation" in " ".join(chosen)
     assert "by cross-validation" not in " ".join(given)
+
+
+def test_without_a_total_the_order_of_the_lists_shows_the_decoders_weights():
+    x, y, groups = regression(0, 200)
+    order = np.lexsort((-x @ [1, 0, -2, 0], groups))
+    sorted_, shuffled = (
+        Ranker("xbleu", l2=1e6).fit(x[rows], y[rows], groups) for rows in (order, slice(None))
+    )
+    np.testing.assert_allclose(sorted_.coef_ / sorted_.coef_[0], [1, 0, -2, 0], atol=0.15)
+    assert shuffled.model_.training["steps"][0] == "from zero"
+
+
+def test_three_lists_outvote_a_decoder_that_is_always_wrong(run):
+    lines = [f"{i} ||| a b c d {'xe'[j]} ||| f= {j} ||| {-j}" for i in range(3) for j in range(2)]
+    planted.write_lines("nbest", lines)
+    planted.write_lines("ref", ["a b c d e"] * 3)
+    run("train", "--nbest", "nbest", "--ref", "ref", "--out", "m")
+    assert run("rescore", "--model", "m", "--nbest", "nbest").lines == ["a b c d e"] * 3

@@ -2,15 +2,24 @@
 
 from __future__ import annotations
 
+import math
+from dataclasses import replace
+
 import numpy as np
 
-from ..arrays import Doubles, dot
+from ..arrays import Doubles, Flags, dot, ranges
 from ..formats.schema import TOTAL
 from ..lists.container import Lists
 from ..lists.magnitudes import without_outliers
+from ..lists.shard import Shard
 from ..objectives.listnet import moments
+from ..solvers.newton import solve
 from .base import Tuning, starting_point
 from .listnet import MOST_FOR_NEWTON
+from .refine import RIDGE
+
+_TILT = 0.5
+_EXPLAINED = 0.25  # of the variance; real lists show over 0.35, and eleven pooled runs about 0.1
 
 
 class Flat:
@@ -34,6 +43,11 @@ class Flat:
         step: float = 0.05 / dot(weights, weights) ** 0.5
         return (moments(self.lists, step * weights).mean - self.mean) / step
 
+    def regression(self, covariances: Doubles, free: Flags) -> Doubles:
+        """The dense weights that best predict what has these covariances with the features."""
+        ridged = self.covariance * (1 + RIDGE * np.eye(len(free)))
+        return solve(ridged * np.outer(free, free), covariances) * free
+
     def unit(self, weights: Doubles) -> Doubles:
         """Scaled to give scores of unit variance; 0 if they rank nothing."""
         variance = dot(weights, self.times_covariance(weights))
@@ -41,7 +55,7 @@ class Flat:
 
 
 def decoder_weights(lists: Lists, options: Tuning) -> tuple[Doubles, str]:
-    """What is known before tuning, and its name: the starting weights, or else the total."""
+    """What is known before tuning, and its name; the weights are 0 if nothing is."""
     given, free = starting_point(lists, options)
     weights, total = lists.from_raw(given), lists.column(TOTAL)
     weights[: lists.width] *= lists.spread > 0
@@ -49,4 +63,28 @@ def decoder_weights(lists: Lists, options: Tuning) -> tuple[Doubles, str]:
         return weights, "the starting weights"
     if total is not None and free[total]:
         weights[total] = lists.total_sign
-    return weights, "the decoder's total"
+        return weights, "the decoder's total"
+    if 0 < lists.width <= MOST_FOR_NEWTON and not lists.counts["disagreements"]:
+        weights[: lists.width] = _explaining_order(lists.without_sparse(), free[: lists.width])
+    return weights, "the lists' order"
+
+
+def _explaining_order(lists: Lists, free: Flags) -> Doubles:
+    """The regression of rank^-_TILT on the features; 0 unless they explain much of it.
+
+    A decoder sorts by a weighted sum of its features. Shuffled or pooled lists show no such sum.
+    """
+    flat, zero = Flat(lists), np.zeros(lists.size)
+    ranked = replace(flat.lists, shards=flat.lists.shards.apply(_ranked))
+    once, twice = (moments(ranked, zero, tilt) for tilt in (_TILT, 2 * _TILT))
+    variance = math.expm1(twice.log_mass + flat.entropy - 2 * once.log_mass)
+    covariances = (once.mean - flat.mean) * free
+    weights = flat.regression(covariances, free)
+    return weights if dot(weights, covariances) > _EXPLAINED * variance > 0 else zero
+
+
+def _ranked(shard: Shard) -> Shard:
+    """With minus the logarithm of each row's rank as its gain."""
+    gain, rows = np.zeros_like(shard.gain), ranges(shard.start, shard.stop)
+    gain[rows] = -np.log1p(rows - np.repeat(shard.start, shard.stop - shard.start))
+    return replace(shard, gain=gain)

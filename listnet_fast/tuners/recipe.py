@@ -9,7 +9,7 @@ from ..lists.container import Lists
 from ..objectives.listnet import ListNet
 from ..progress import Progress
 from ..solvers.lbfgs import lbfgs
-from ..solvers.newton import newton, solve
+from ..solvers.newton import newton
 from ..solvers.problem import Penalty
 from .base import Fit, Tuning, starting_point
 from .direction import Flat, decoder_weights
@@ -17,6 +17,7 @@ from .refine import RIDGE, frozen_part, refine, sharpened
 
 _TOLERANCE = 1e-3  # of the ListNet loss; only the direction is kept
 _STEPS = 30
+_MOST_DOUBT = 0.5  # below 1, so that even a few lists can outvote a decoder that is wrong
 _LEAST_FROZEN = 0.1  # of their share in the starting weights, should ListNet want them reversed
 
 
@@ -35,7 +36,8 @@ def _start(lists: Lists, known: Doubles, free: Flags) -> Doubles:
     learnt, known = flat.unit(_listnet(flat, free | (known != 0))), flat.unit(known)
     # The decoder counts as far as ListNet agrees with it, and for more where lists are few.
     agreement = max(dot(known, flat.times_covariance(learnt)), 0)
-    weights = learnt + (agreement + (max(lists.width, 1) / len(lists)) ** 0.5) * known
+    doubt = min((lists.width / len(lists)) ** 0.5, _MOST_DOUBT)
+    weights = learnt + (agreement + doubt) * known
     frozen = frozen_part(lists, known, free)
     if frozen.any():
         factor = max(dot(frozen, weights) / dot(frozen, frozen), _LEAST_FROZEN)
@@ -52,8 +54,7 @@ def _listnet(flat: Flat, free: Flags) -> Doubles:
     loss = ListNet(lists, 1 / lists.gain_spread)
     if len(flat.covariance):
         ridge = RIDGE * flat.covariance.diagonal()
-        hessian = (flat.covariance + np.diag(ridge)) * np.outer(free, free)
-        first = solve(hessian, loss.target - flat.mean[:width]) * free
+        first = flat.regression(loss.target - flat.mean[:width], free)  # Newton's step from 0
         weights[:width] = newton(loss.curved, first, Penalty(ridge, free), _TOLERANCE, _STEPS)
     else:
         penalty = Penalty(width / lists.counts["rows"], free)

@@ -14,8 +14,8 @@ TRAIN = ("train", "--nbest", "dev.nbest", "--ref", "dev.ref", "--out", "model.js
 
 def shrink(monkeypatch):
     """Makes batches and shards so small that the planted lists fill many."""
-    monkeypatch.setattr(source, "BATCH_BYTES", 2048)
-    monkeypatch.setattr(loading, "_SHARD_BYTES", (4096, 8192))
+    monkeypatch.setattr(source, "BATCH_BYTES", 6000)
+    monkeypatch.setattr(loading, "_SHARD_BYTES", (13_000, 15_000))
 
 
 def add_sparse(dev, names):

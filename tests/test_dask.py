@@ -38,6 +38,7 @@ def client():
 
 @pytest.fixture
 def scheduler(client, monkeypatch):
+    client.wait_for_workers(2)  # killed ones may still be starting again
     shrink(monkeypatch)
     return "--scheduler", client.scheduler.address
 

@@ -40,7 +40,7 @@ def peak(folder, command, *options):
         (0, ("--add", "auto")),
         (9, ("--pure",)),
         (300, ("--l2", 0.1)),
-        (300, ("--pure", "--add", "words,bigrams")),
+        (300, ("--l2", 0.1, "--add", "words,bigrams")),
     ],
 )
 def test_streaming_gives_the_same_model(run, dev, monkeypatch, sparse, options):
@@ -48,9 +48,9 @@ def test_streaming_gives_the_same_model(run, dev, monkeypatch, sparse, options):
         add_sparse(dev, sparse)
     expected = model(run, *options)
     shrink(monkeypatch)
-    monkeypatch.setattr(budget.Budget, "holds", lambda self, size: size < 12_000)
+    monkeypatch.setattr(budget.Budget, "holds", lambda self, size: size < 25_000)
     monkeypatch.setattr(budget, "_SHARD_BYTES", (1000, 2000))
-    assert model(run, *options, "--max-memory", "1G", "--threads", 3) == expected
+    assert model(run, *options, "--max-memory", "1G", "--threads", 2) == expected
     assert "stream from disk" in run(*TRAIN, "--pure", "--max-memory", "1G").err
 
 

@@ -123,7 +123,7 @@ class Cluster:
             waiting = next((f for f in self.futures if f.status != "finished"), None)
             if waiting is None:
                 return
-            if waiting.done():
+            if waiting.status in ("error", "cancelled"):
                 waiting.result()
             with suppress(asyncio.TimeoutError):
                 waiting.exception(timeout=_PAUSE)

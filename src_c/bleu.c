@@ -15,6 +15,7 @@ typedef struct {
     uint8_t key[KEY];   /* its first bytes and its space, padded with zeros */
     uint64_t positions; /* in a short reference */
     const uint8_t *start;
+    int crowded;        /* whether another word had to pass over its slot */
 } word_entry;
 
 typedef struct { uint64_t key; int32_t gram; } pair_slot;
@@ -41,25 +42,29 @@ typedef struct { lf_buffer word_slots, words, pairs, spare, limits, steps, ends,
 
 static const uint64_t SPREAD = UINT64_C(0x9E3779B97F4A7C15);
 
-/* The number of a word, whose `length` includes its space. With `learn`, a new one gets the next. */
-LF_INLINE int32_t word_number(counter *c, const uint8_t *p, int64_t length, int learn) {
+/* A word's first bytes; `length` includes its space. */
+LF_INLINE lf_bytes16 key_of(const uint8_t *p, int64_t length) {
     static const uint8_t keep[2 * KEY] = {255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255};
-    int cut = LF_UNLIKELY(length > KEY);
-    lf_bytes16 key = lf_load16(p) & lf_load16(cut ? keep : keep + KEY - length);
-    uint64_t hash = cut ? lf_hash(p, length, 0) : (((two_sets)key)[0] + 3 * ((two_sets)key)[1]) * SPREAD;
-    for (uint64_t i = hash >> c->word_shift;; i = (i + 1) & ~UINT64_C(0) >> c->word_shift) {
-        int32_t number = c->word_slots[i];
-        uint32_t differs = lf_mask16(lf_load16(c->words[number].key) == key) ^ 0xFFFF;
-        if (cut && !differs && number) differs = lf_shared_prefix(c->words[number].start, p, length) < length;
-        /* An empty slot holds 0, so hit and miss share one predictable branch. */
-        if (LF_UNLIKELY(number & (int32_t)-differs >> 31)) continue;
-        if (learn && !number) {
-            c->word_slots[i] = number = ++c->grams[0];
-            c->words[number] = (word_entry){.start = p};
-            memcpy(c->words[number].key, &key, KEY);
-        }
-        return number;
+    return lf_load16(p) & lf_load16(keep + KEY - length);
+}
+
+LF_INLINE uint64_t hash_of(lf_bytes16 key) { return (((two_sets)key)[0] + 3 * ((two_sets)key)[1]) * SPREAD; }
+
+/* The number of a word, or 0. With `learn`, a new one gets the next. */
+static __attribute__((noinline)) int32_t find_word(counter *c, const uint8_t *p, int64_t length, int learn) {
+    lf_bytes16 key = key_of(p, length < KEY ? length : KEY);
+    uint64_t i = (length > KEY ? lf_hash(p, length, 0) : hash_of(key)) >> c->word_shift;
+    for (; c->word_slots[i]; i = (i + 1) & ~UINT64_C(0) >> c->word_shift) {
+        word_entry *entry = c->words + c->word_slots[i];
+        if (lf_mask16(lf_load16(entry->key) == key) == 0xFFFF && (length <= KEY || lf_shared_prefix(entry->start, p, length) == length))
+            return c->word_slots[i];
+        entry->crowded |= learn;
     }
+    if (!learn) return 0;
+    word_entry *entry = c->words + (c->word_slots[i] = ++c->grams[0]);
+    *entry = (word_entry){.start = p};
+    memcpy(entry->key, &key, KEY);
+    return c->grams[0];
 }
 
 /* The number of the n-gram that extends `prefix`, of n words, by `word`. */
@@ -73,10 +78,19 @@ LF_INLINE int32_t gram_number(counter *c, int n, int32_t prefix, int32_t word, i
     }
 }
 
-LF_INLINE void count_grams(counter *c, step *state, int32_t word, int learn) {
-    for (int n = ORDER - 1; n >= 0; n--) {
-        int32_t gram = state->gram[n] = n ? gram_number(c, n, state->gram[n - 1], word, learn) : word;
-        state->matches[n] += c->spare[gram][n]-- > 0;
+/* `find_word` for a short word in a slot of its own, which takes no branch on hit or miss. */
+LF_INLINE int32_t word_number(counter *c, const int32_t *slots, const word_entry *words, const uint8_t *p, int64_t length) {
+    if (LF_UNLIKELY(length > KEY)) return find_word(c, p, length, 0);
+    lf_bytes16 key = key_of(p, length);
+    int32_t number = slots[hash_of(key) >> c->word_shift];
+    if (LF_UNLIKELY(words[number].crowded)) return find_word(c, p, length, 0);
+    return number & -(int32_t)((lf_mask16(lf_load16(words[number].key) == key) + 1) >> 16);
+}
+
+LF_INLINE void count_grams(counter *c, step *next, int32_t word, int learn) {
+    for (int n = 0; n < ORDER; n++) {
+        int32_t gram = next->gram[n] = n ? gram_number(c, n, next[-1].gram[n - 1], word, learn) : word;
+        next->matches[n] = next[-1].matches[n] + (c->spare[gram][n]-- > 0);
     }
 }
 
@@ -91,23 +105,23 @@ LF_INLINE void take_positions(step *state, uint64_t positions) {
 }
 
 /* Pushes the words of `text` that are not on the stack yet. */
-LF_INLINE void push_rest(counter *shared, const uint8_t *text, int64_t size, int by_position, int learn) {
-    counter c = *shared; /* a copy of its own can stay in registers */
-    step state = c.steps[c.depth];
-    int64_t start = c.ends[c.depth];
+LF_INLINE void push_rest(counter *c, const uint8_t *text, int64_t size, int by_position, int learn) {
+    const int32_t *slots = c->word_slots;
+    word_entry *words = c->words;
+    step *top = c->steps + c->depth, state = *top;
+    int32_t *top_end = c->ends + c->depth;
+    int64_t start = *top_end;
     for (int64_t block = start; block < size; block += 64) {
         for (uint64_t ends = lf_find64(text + block, ' ') & lf_low_bits(size - block); ends; ends &= ends - 1) {
             int64_t end = block + 1 + (uint32_t)__builtin_ctzll(ends);
-            int32_t word = word_number(&c, text + start, end - start, learn);
-            if (by_position && learn) c.words[word].positions |= UINT64_C(1) << c.depth;
-            if (by_position) take_positions(&state, c.words[word].positions);
-            else count_grams(&c, &state, word, learn);
-            c.steps[++c.depth] = state;
-            c.ends[c.depth] = (int32_t)(start = end);
+            int32_t word = learn ? find_word(c, text + start, end - start, 1) : word_number(c, slots, words, text + start, end - start);
+            if (by_position && learn) words[word].positions |= UINT64_C(1) << (top - c->steps);
+            if (by_position) take_positions(&state, words[word].positions), *++top = state;
+            else count_grams(c, ++top, word, learn);
+            *++top_end = (int32_t)(start = end);
         }
     }
-    if (learn) *shared = c;
-    shared->depth = c.depth;
+    c->depth = top - c->steps;
 }
 
 /* Pops the words that reach past the first `kept` bytes. */

@@ -4,8 +4,8 @@
 #include "unicode.h"
 
 LF_INLINE const uint8_t *skip_blanks(const uint8_t *p) {
-    p += *p == ' ';
-    while (LF_UNLIKELY(lf_is_blank(*p))) p++;
+    if (LF_LIKELY(p[0] == ' ' && p[1] > ' ')) return p + 1; /* a branch, so that p waits for no load */
+    while (lf_is_blank(*p)) p++;
     return p;
 }
 

@@ -10,6 +10,7 @@ import pytest
 
 from listnet_fast import loading
 from listnet_fast.formats.nbest import Input
+from listnet_fast.lists.container import summed
 from listnet_fast.tuners.base import Tuning, tune
 from listnet_fast.tuners.hit_rates import HitRates
 
@@ -174,3 +175,14 @@ def test_lists_whose_texts_never_differ(run):
     planted.write_lines("targets", [j % 2 for j in range(40)])
     done = run("train", "--nbest", "nbest", "--targets", "targets", "--out", "m", "--add", "auto")
     assert "word hit rates dropped" in done.err
+
+
+def test_held_out_gains_on_real_lists(real_data):
+    files = Input(real_data / "django/run1.nbest.gz", real_data / "django/ref.gz")
+    gains = []
+    for features in (["length"], ["length", "auto"]):
+        lists = loading.load([files], loading.Scoring(tokenize="none"), features)
+        known, unseen = (lists.select(lists.ids % 2 == side) for side in (0, 1))
+        chosen, first = tune(known, Tuning()).best_stats(unseen), unseen.first_stats()
+        gains.append(lists.metric.corpus(summed(chosen)) - lists.metric.corpus(summed(first)))
+    assert gains[1] > gains[0] > 0.3

@@ -12,7 +12,9 @@ import numpy as np
 
 from listnet_fast import Input, Ranker
 from listnet_fast._kernels.screen import first_highest
-from listnet_fast.loading import Scoring, measure, prepare
+from listnet_fast.loading import Scoring
+from listnet_fast.loading.building import measure
+from listnet_fast.loading.opening import prepare
 
 from .harness import Row, Setup
 

@@ -14,7 +14,8 @@ from listnet_fast._kernels.descent import Descent
 from listnet_fast.formats.batch import Batch
 from listnet_fast.formats.nbest import Input
 from listnet_fast.lists.shard import Shard
-from listnet_fast.loading import Scoring, prepare
+from listnet_fast.loading import Scoring
+from listnet_fast.loading.opening import prepare
 from listnet_fast.reference import passes as reference
 from listnet_fast.solvers.sgd import schedule
 

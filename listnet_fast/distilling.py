@@ -8,7 +8,8 @@ from contextlib import ExitStack
 from .arrays import Bytes
 from .formats.nbest import Input
 from .formats.writing import best_lines
-from .loading import Scoring, prepare
+from .loading import Scoring
+from .loading.opening import prepare
 from .parallel import thread_count
 from .progress import Progress, quiet
 from .rescoring import with_gaps

@@ -13,7 +13,8 @@ from .errors import InputError
 from .executors.threads import MemoryShards
 from .formats.matrix import Matrix, numbers
 from .lists.container import Reading
-from .loading import assemble, build_shard
+from .loading.assembly import assemble
+from .loading.building import build_shard
 from .metrics.targets import Cost, Gain
 from .model import Model
 from .parallel import each, thread_count

@@ -11,7 +11,9 @@ from .arrays import Doubles
 from .formats.batch import Batch
 from .formats.nbest import Input
 from .formats.source import BATCH_BYTES, Source
-from .loading import Scoring, measure, prepare
+from .loading import Scoring
+from .loading.building import measure
+from .loading.opening import prepare
 from .metrics.base import Metric
 from .parallel import stream, thread_count
 from .progress import Progress, quiet

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import planted
 
-from listnet_fast import loading
 from listnet_fast.formats import source
 
 TRAIN = ("train", "--nbest", "dev.nbest", "--ref", "dev.ref", "--out", "model.json")
@@ -15,7 +14,7 @@ TRAIN = ("train", "--nbest", "dev.nbest", "--ref", "dev.ref", "--out", "model.js
 def shrink(monkeypatch):
     """Makes batches and shards so small that the planted lists fill many."""
     monkeypatch.setattr(source, "BATCH_BYTES", 6000)
-    monkeypatch.setattr(loading, "_SHARD_BYTES", (13_000, 15_000))
+    monkeypatch.setattr("listnet_fast.loading.building._SHARD_BYTES", (13_000, 15_000))
 
 
 def add_sparse(dev, names):

@@ -160,7 +160,7 @@ def test_same_bytes_for_any_threads_and_shards(run, tmp_path, monkeypatch):
     dev, *_ = habits("dev", 1, sparse=True)
     files = ("--nbest", dev.nbest, "--ref", dev.refs, "--add", "auto")
     run("train", *files, "--threads", 1, "--out", "one.json")
-    monkeypatch.setattr(loading, "_SHARD_BYTES", (3000, 3000))
+    monkeypatch.setattr("listnet_fast.loading.building._SHARD_BYTES", (3000, 3000))
     run("train", *files, "--threads", 3, "--out", "three.json")
     assert (tmp_path / "one.json").read_bytes() == (tmp_path / "three.json").read_bytes()
 

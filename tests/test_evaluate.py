@@ -8,7 +8,6 @@ import pytest
 from planted import write_lines
 from sacrebleu import BLEU, CHRF, TER
 
-from listnet_fast import loading
 from listnet_fast.loading import load
 from listnet_fast.model import Model
 from listnet_fast.reports.evaluation import cross_validate, evaluate
@@ -132,7 +131,9 @@ def test_train_gives_the_same_verdict_and_the_same_model(run, dev, heldout):
     [*((name, "length") for name in METHODS), ("listnet", "hit-rates"), ("listnet", "auto")],
 )
 def test_folds_equal_training_on_separate_files(tmp_path, monkeypatch, method, added):
-    monkeypatch.setattr(loading, "_SHARD_BYTES", (8000, 8000))  # a fold leaves some shards empty
+    monkeypatch.setattr(
+        "listnet_fast.loading.building._SHARD_BYTES", (8000, 8000)
+    )  # a fold leaves some shards empty
     lists, tuning = planted.make(seed=4, noise=2), Tuning(method)
     for x in lists.features[:20]:
         x *= 5  # so that scales taken from all lists would show

@@ -45,7 +45,7 @@ def test_recovers_it_from_targets_of_any_scale(run, dev, heldout, method, metric
 @every_method
 def test_same_bytes_for_any_threads_and_shards(run, dev, tmp_path, monkeypatch, method):
     train(run, dev, method, "--threads", 1, "--seed", 5, out="one.json")
-    monkeypatch.setattr(loading, "_SHARD_BYTES", (4000, 4000))
+    monkeypatch.setattr("listnet_fast.loading.building._SHARD_BYTES", (4000, 4000))
     monkeypatch.setattr("listnet_fast.executors.threads._WORTH_A_THREAD", 1)
     monkeypatch.setattr("listnet_fast.tuners.kbmira._WORTH_A_THREAD", 1)
     train(run, dev, method, "--threads", 3, "--seed", 5, out="three.json")

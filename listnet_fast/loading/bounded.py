@@ -20,7 +20,8 @@ from ..lists.shard import Shard
 from ..parallel import each
 from ..progress import Progress
 from ..texts import Texts
-from . import FEW_SPARSE, Job, Notes, build_shard
+from .assembly import FEW_SPARSE
+from .building import Job, Notes, build_shard
 
 if TYPE_CHECKING:
     from ..executors.store import Array, Record, Store

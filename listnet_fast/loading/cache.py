@@ -16,8 +16,9 @@ from ..executors.budget import Budget
 from ..formats.nbest import Input, paths_of
 from ..formats.streams import replacing
 from ..lists.container import Lists
-from . import Scoring, Storage, cache_file
+from . import cache_file
 from .fingerprints import fingerprint, let_age
+from .options import Scoring, Storage
 
 _DRAFT = ".listnet-fast-cache"  # how the names of unfinished files begin
 

@@ -23,8 +23,9 @@ from ..formats.source import BATCH_BYTES, Source
 from ..formats.streams import InputFile, Path, name_of, open_input
 from ..progress import Progress, quiet
 from ..texts import Groups, Texts
-from . import Job, Notes, Storage
 from .bounded import build_within
+from .building import Job, Notes
+from .options import Storage
 
 import distributed  # isort: skip  (executors/dask.py says what to do if it is missing)
 

@@ -17,7 +17,8 @@ from ..formats.batch import Batch, Sparse
 from ..formats.schema import Group
 from ..lists.container import Lists, Reading
 from ..lists.shard import Shard
-from ..loading import Notes, assemble
+from ..loading.assembly import assemble
+from ..loading.building import Notes
 from ..texts import Texts
 from .scorer import Scorer
 

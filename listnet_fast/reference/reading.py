@@ -19,7 +19,9 @@ from ..formats.schema import TOTAL, Group
 from ..formats.streams import Path, name_of, read_utf8
 from ..lists.container import Lists, Reading
 from ..lists.shard import Shard
-from ..loading import Notes, Scoring, assemble
+from ..loading import Scoring
+from ..loading.assembly import assemble
+from ..loading.building import Notes
 from ..metrics import metric_class
 from ..metrics.references import suitable_tokenizer
 from ..texts import Texts, Tokenizer

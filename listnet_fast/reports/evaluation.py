@@ -13,7 +13,10 @@ from ..errors import InputError
 from ..formats.batch import Batch
 from ..formats.nbest import Input
 from ..lists.container import Lists
-from ..loading import Scoring, measure, metric_for, surveyed
+from ..loading import Scoring
+from ..loading.assembly import surveyed
+from ..loading.building import measure
+from ..loading.opening import metric_for
 from ..metrics import METRICS, metric_class
 from ..metrics.references import with_references
 from ..metrics.targets import Gain

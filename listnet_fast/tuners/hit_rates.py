@@ -19,7 +19,7 @@ from ..formats.batch import Sparse
 from ..formats.schema import Group
 from ..lists.container import Lists
 from ..lists.shard import Shard
-from ..loading import surveyed
+from ..loading.assembly import surveyed
 from ..texts import Texts
 
 COLUMNS = Group("@hit-rates", 2)

@@ -1,0 +1,81 @@
+"""From batches to shards: each is scored and packed at once, and its text is dropped."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..features.extend import Extender
+from ..formats.batch import Batch
+from ..formats.source import Source
+from ..lists.shard import Shard
+from ..metrics.base import Metric
+from ..metrics.targets import Gain
+from ..progress import Progress
+from ..texts import Texts
+
+_SHARD_BYTES = (1 << 20, 64 << 20)  # the least and the most input that makes one shard
+_SHARDS_PER_THREAD = 4
+
+
+class Notes(NamedTuple):
+    """What reading a shard showed."""
+
+    counts: Counter[str]
+    sparse_names: Texts
+    missed: bool  # whether a line lacked a dense feature
+
+
+def measure(batch: Batch, metric: Metric) -> tuple[Floats, Ints]:
+    """Metric statistics, and the column of them that each row has."""
+    if isinstance(metric, Gain):
+        assert batch.targets is not None
+        return metric.of(batch.targets), np.arange(len(batch.targets))
+    assert batch.references is not None
+    references = metric.tokenizer.groups(batch.references)
+    return metric.statistics(batch.words(metric.tokenizer), references), batch.text_of
+
+
+def build_shard(batches: Iterable[Batch], metric: Metric) -> tuple[Shard, Notes]:
+    pieces = []
+    counts: Counter[str] = Counter()
+    for batch in batches:
+        stats, columns = measure(batch, metric)
+        pieces.append(Shard.of(batch, stats, metric.sign * metric.sentence(stats), columns))
+        counts.update(batch.tally, lists=len(batch), lines=len(batch.row_of), rows=pieces[-1].rows)
+        counts.update(
+            repeats=len(batch.row_of) - len(batch.dense),
+            unusable=len(batch.dense) - pieces[-1].rows,
+        )
+    return Shard.concatenate(pieces), Notes(counts, batch.names.texts(), bool(batch.missed.any()))
+
+
+class Job(NamedTuple):
+    """The lists to be read, and what turns them into shards."""
+
+    sources: Sequence[Source]
+    extender: Extender
+    metric: Metric
+
+    @property
+    def size(self) -> int:
+        return sum(source.size for source in self.sources)
+
+    def parts(self, threads: int) -> list[Source]:
+        """Enough parts to keep so many threads busy."""
+        step = int(np.clip(self.size // (_SHARDS_PER_THREAD * threads) + 1, *_SHARD_BYTES))
+        return [part for source in self.sources for part in source.split(step)]
+
+    def reader(self, progress: Progress) -> Callable[[Source], Iterator[Batch]]:
+        size = self.size
+
+        def batches(part: Source) -> Iterator[Batch]:
+            for batch in self.extender.batches(part):
+                yield batch
+                progress("reading", len(batch.data), size)
+
+        return batches

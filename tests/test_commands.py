@@ -201,3 +201,27 @@ def test_long_work_shows_a_bar_on_a_terminal_and_stops_at_ctrl_c(dev, tmp_path):
         process.kill()
         os.close(screen)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["dev.nbest", "dev.ref"]
+
+
+@pytest.mark.parametrize("method", ["listnet", "kbmira"])
+def test_a_total_that_sums_the_features_leaves_the_model(run, dev, heldout, method):
+    def decode(lists, stem, weights):
+        lists.totals = [np.round(x @ weights, 4) for x in lists.features]
+        lists.write(stem)
+
+    decode(dev, "dev", [0.4, -0.5, 0.1, 0])
+    summary = run(*TRAIN, "--method", method).err
+    assert json.loads(Path("model.json").read_text())["weights"]["@total"] == 0
+    chosen = run("rescore", "--model", "model.json", "--nbest", "dev.nbest").lines
+    assert f"{dev.bleu(chosen):.2f}" in summary
+    decode(heldout, "test", [-3, 0, 5, 5])
+    assert heldout.bleu(run(*RESCORE).lines) > heldout.bleu(heldout.chosen()) - 1.5
+
+
+def test_a_total_with_news_of_its_own_stays(run, dev):
+    dev.totals = [x @ planted.WEIGHTS for x in dev.features]
+    dev.features = [x * [1, 0, 1, 1] for x in dev.features]
+    dev.write("dev")
+    run(*TRAIN)
+    weights = json.loads(Path("model.json").read_text())["weights"]
+    assert weights["@total"] > 5 * abs(weights["good"])

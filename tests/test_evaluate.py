@@ -131,9 +131,8 @@ def test_train_gives_the_same_verdict_and_the_same_model(run, dev, heldout):
     [*((name, "length") for name in METHODS), ("listnet", "hit-rates"), ("listnet", "auto")],
 )
 def test_folds_equal_training_on_separate_files(tmp_path, monkeypatch, method, added):
-    monkeypatch.setattr(
-        "listnet_fast.loading.building._SHARD_BYTES", (8000, 8000)
-    )  # a fold leaves some shards empty
+    # A fold leaves some shards empty.
+    monkeypatch.setattr("listnet_fast.loading.building._SHARD_BYTES", (8000, 8000))
     lists, tuning = planted.make(seed=4, noise=2), Tuning(method)
     for x in lists.features[:20]:
         x *= 5  # so that scales taken from all lists would show

@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Doubles, dot
 from .problem import NOISE, CurvedObjective, Penalty, backtrack
 
+MOST_FOR_NEWTON = 64  # with more weights, a Hessian costs more passes than it saves
 # Curvature below this share of the largest is rounding error, as between collinear features.
 _FLAT = 1e-7
 

@@ -17,6 +17,7 @@ from ..lists.container import Lists
 from ..progress import Progress, quiet
 from ..texts import Texts
 from . import METHODS
+from .total import without_total
 
 if TYPE_CHECKING:
     from ..objectives.network import Network
@@ -134,7 +135,10 @@ def tune(lists: Lists, options: Tuning, progress: Progress = quiet) -> Fit:
     if not np.isfinite(fit.weights).all():
         raise InputError("training diverged; try a lower --rate or a higher --l2")
     start, free = starting_point(lists, options)
-    return fit._replace(weights=np.where(free, fit.weights, start))
+    fit = fit._replace(weights=np.where(free, fit.weights, start))
+    if fit.network is None and (moved := without_total(lists, fit.weights, free)) is not None:
+        return Fit(moved, [*fit.steps, "the total's weight moved to the features that it sums"])
+    return fit
 
 
 def starting_point(lists: Lists, options: Tuning) -> tuple[Doubles, Flags]:

@@ -13,9 +13,8 @@ from ..lists.container import Lists
 from ..lists.magnitudes import without_outliers
 from ..lists.shard import Shard
 from ..objectives.listnet import moments
-from ..solvers.newton import solve
+from ..solvers.newton import MOST_FOR_NEWTON, solve
 from .base import Tuning, starting_point
-from .listnet import MOST_FOR_NEWTON
 from .refine import RIDGE
 
 _TILT = 0.5

@@ -13,13 +13,12 @@ from ..metrics.targets import Gain
 from ..objectives.listnet import ListNet, ScoreNormalised, moments
 from ..progress import Progress
 from ..solvers.lbfgs import lbfgs
-from ..solvers.newton import newton
+from ..solvers.newton import MOST_FOR_NEWTON, newton
 from ..solvers.problem import NOISE, Penalty
 from ..solvers.sgd import schedule
 from .base import Fit, Tuning, starting_point
 from .validation import with_chosen_l2
 
-MOST_FOR_NEWTON = 64  # with more weights, a Hessian costs more passes than it saves
 # Any of these options asks for the ListNet loss alone, in place of the default recipe.
 _PURE = (
     "pure",

@@ -14,10 +14,9 @@ from ..objectives.expected import ExpectedMetric
 from ..objectives.listnet import moments
 from ..progress import Progress, quiet
 from ..solvers.lbfgs import lbfgs
-from ..solvers.newton import whitening
+from ..solvers.newton import MOST_FOR_NEWTON, whitening
 from ..solvers.problem import Penalty, reporting
 from .base import Fit, Tuning, starting_point
-from .listnet import MOST_FOR_NEWTON
 from .validation import choose_l2
 
 PRIOR = 8.0  # the prior's precision, in units of the features' covariance in one list

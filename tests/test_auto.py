@@ -11,6 +11,7 @@ import pytest
 from listnet_fast import loading
 from listnet_fast.formats.nbest import Input
 from listnet_fast.lists.container import summed
+from listnet_fast.loading.assembly import surveyed
 from listnet_fast.tuners.base import Tuning, tune
 from listnet_fast.tuners.hit_rates import HitRates
 
@@ -115,7 +116,7 @@ def test_held_out_lists_show_nothing_of_their_references(tmp_path):
     models = []
     for given in (files, Input(files.nbest, other)):
         lists = loading.load([given], features=["auto"])
-        weights = tune(loading.surveyed(lists.select(lists.ids < 40)), Tuning()).weights
+        weights = tune(surveyed(lists.select(lists.ids < 40)), Tuning()).weights
         sparse = zip(lists.sparse_names, weights[lists.width :], strict=True)
         models.append({name: weight for name, weight in sparse if weight})
     assert models[0] == pytest.approx(models[1], rel=1e-3)

@@ -95,7 +95,7 @@ def _read(files: Input) -> None:
     with ExitStack() as closing:
         source = open_nbest(files, closing, threads)
         source.inline("references", threads)
-        parts = source.split(2 * BATCH_BYTES)
+        parts = source.split(BATCH_BYTES)
         each(lambda part: sum(map(len, part.batches(total=source.has_total))), parts, threads)
 
 

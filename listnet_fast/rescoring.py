@@ -45,12 +45,11 @@ class Scorer:
                     f"{group.name} has {group.width} values, expected {len(columns[-1])}"
                 )
         self._dense = np.concatenate(columns, dtype=np.float64)
-        single = {
-            name: value for name, value in model.weights.items() if not isinstance(value, list)
-        }
+        single = [item for item in model.weights.items() if not isinstance(item[1], list)]
         self._names = Names()
-        self._names.add(Texts.of(single))
-        self._by_name = np.array([*single.values(), 0.0])  # the last is for names that it lacks
+        self._names.add(Texts.of([name for name, _ in single]))
+        # The last is for names that the model lacks.
+        self._by_name = np.array([value for _, value in single] + [0.0])
         self._network, self._groups = model.network, groups
 
     def __call__(self, batch: Batch) -> Doubles:
@@ -115,7 +114,7 @@ def scored(
 
     for section in source.split(256 * BATCH_BYTES):
         for results in stream(
-            work, section.split(BATCH_BYTES if marked else 4 * BATCH_BYTES), threads
+            work, section.split(BATCH_BYTES if marked else 2 * BATCH_BYTES), threads
         ):
             yield from results
 

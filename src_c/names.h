@@ -40,6 +40,11 @@ LF_INLINE int32_t lf_names_find(const lf_names *names, const uint8_t *p, int64_t
     return lf_names_slot(names, p, length, (uint32_t)lf_hash(p, length, 0))->number_plus_one - 1;
 }
 
+/* Starts fetching the slot of a name that will soon be looked up. */
+LF_INLINE void lf_names_expect(const lf_names *names, const uint8_t *p, int64_t length) {
+    if (names->size) __builtin_prefetch(names->slots + ((uint32_t)lf_hash(p, length, 0) & (names->size - 1)));
+}
+
 static inline int lf_names_grow(lf_names *names) {
     int64_t size = names->size ? 4 * names->size : 64;
     lf_name_slot *slots = (lf_name_slot *)calloc((size_t)size, sizeof *slots);

@@ -79,6 +79,15 @@ LF_INLINE lf_fault add_entry(lf_values *v, lf_span label, double value, int64_t 
     return LF_FINE;
 }
 
+enum { NAMES_IN_CACHE = 30000 };
+
+/* With many sparse names nearly every look-up misses the cache, so a line's all start at once. */
+static void expect_names(const lf_names *names, const uint8_t *p, const uint8_t *end) {
+    for (lf_labelled found; (p = skip_blanks(p)) < end; p = token_end(p, end))
+        if (!lf_is_digit(*p) && *p != '-' && read_label(p, end, &found))
+            lf_names_expect(names, p, found.label.end - p);
+}
+
 /* The group that this occurrence of a label fills, or -1. */
 LF_INLINE int64_t find_group(const lf_values *v, lf_span label) {
     int32_t number = lf_names_find(v->labels, label.start, label.end - label.start);
@@ -102,6 +111,7 @@ lf_fault lf_read_values(lf_values *v, lf_span field, double *row, lf_trouble *tr
     int64_t expected = 0, matched = 0, count, width = 0;
     lf_span label = {p, p};
     v->fields++;
+    if (v->sparse_names->count > NAMES_IN_CACHE) expect_names(v->sparse_names, p, end);
     for (; p < end; p = skip_blanks(p)) {
         /* Most lines repeat the order of the labels, so the next one is tried before any look-up. */
         int64_t g = expected;

@@ -21,7 +21,7 @@ from .layout import FAIRSEQ, Layout
 from .schema import Group, labels_of, width_of
 from .streams import InputFile
 
-BATCH_BYTES = 1 << 20
+BATCH_BYTES = 2 << 20
 
 
 @dataclass(frozen=True)
@@ -147,7 +147,7 @@ class Source:
         """
         # Once glibc has seen a block this large freed, it keeps smaller ones for the next batch
         # and does not hand them back to the system, to be faulted in again page by page.
-        np.empty(8 * BATCH_BYTES, np.uint8)
+        np.empty(4 * BATCH_BYTES, np.uint8)
         given_width = width_of(self.given_groups)
         parser = parsing.Parser(
             self.layout,

@@ -69,8 +69,8 @@ def _reusing_memory() -> Iterator[None]:
         yield
         return
     libc = ctypes.CDLL(None)
-    libc.mallopt(_M_TRIM_THRESHOLD, 16 * BATCH_BYTES)
-    libc.mallopt(_M_MMAP_THRESHOLD, 4 * BATCH_BYTES)
+    libc.mallopt(_M_TRIM_THRESHOLD, 8 * BATCH_BYTES)
+    libc.mallopt(_M_MMAP_THRESHOLD, 2 * BATCH_BYTES)
     try:
         yield
     finally:

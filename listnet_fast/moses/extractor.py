@@ -46,7 +46,7 @@ def run(args: Namespace) -> None:
             references = scorer.references(args.reference, args.encoding, source.ids.max() + 1)
             tables += each(
                 lambda part: _extract(part, scorer, references, args.allow_duplicates),
-                source.split(2 * BATCH_BYTES),
+                source.split(BATCH_BYTES),
                 threads,
             )
     table = Table.joined(tables)

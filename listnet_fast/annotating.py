@@ -63,7 +63,7 @@ def annotate(
             return Texts.concatenate(list(map(lines, extender.batches(part, marked=True))))
 
         # A model uses every core by itself.
-        parts = source.split(BATCH_BYTES)
+        parts = source.split(BATCH_BYTES // 2)
         pieces = stream(work, parts, threads) if model is None else map(work, parts)
         yield from _in_input_order(pieces, source)
 

@@ -114,7 +114,7 @@ def scored(
 
     for section in source.split(256 * BATCH_BYTES):
         for results in stream(
-            work, section.split(BATCH_BYTES if marked else 2 * BATCH_BYTES), threads
+            work, section.split(BATCH_BYTES // 2 if marked else BATCH_BYTES), threads
         ):
             yield from results
 

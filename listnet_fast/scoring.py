@@ -39,7 +39,7 @@ def measured(
         progress("scoring", part.size, size)
         return results
 
-    return chain.from_iterable(stream(work, source.split(2 * BATCH_BYTES), threads))
+    return chain.from_iterable(stream(work, source.split(BATCH_BYTES), threads))
 
 
 def score(

@@ -160,7 +160,7 @@ class Source:
             needs_total,
             self.inline_targets,
         )
-        for part in self.split(BATCH_BYTES) if self.size > 2 * BATCH_BYTES else [self]:
+        for part in self.split(BATCH_BYTES) if self.size > 1.5 * BATCH_BYTES else [self]:
             batch = part._read(parser, marked or self.layout.whole_lines)
             if needs_total and (batch.tally["no_total"] or not self.has_total):
                 cause = "the line has no total, which the model uses as a feature"

@@ -48,4 +48,4 @@ def run(args: Namespace) -> None:
     with ExitStack() as closing:
         source = open_lists(["-"], args.encoding, closing, threads, by_id=False)
         refs = scorer.references(args.references, args.encoding, len(source))
-        sys.stdout.buffer.writelines(stream(scored, source.split(2 * BATCH_BYTES), threads))
+        sys.stdout.buffer.writelines(stream(scored, source.split(BATCH_BYTES), threads))

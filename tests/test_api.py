@@ -1,7 +1,7 @@
 """The Python API gives what the commands give, from files and from strings."""
 
+import os
 import re
-from importlib.util import find_spec
 from pathlib import Path
 
 import generated_text
@@ -32,7 +32,7 @@ def test_the_documented_examples_run(run, dev, heldout):
     assert trained == Path("model.json").read_text()
 
 
-@pytest.mark.skipif(not find_spec("transformers"), reason="needs the neural extra")
+@pytest.mark.skipif(not os.environ.get("LISTNET_MODELS"), reason="LISTNET_MODELS is not set")
 def test_the_example_from_generate_runs():
     names = {"lf": lf}
     exec(next(code for code in EXAMPLES if "transformers" in code), names)

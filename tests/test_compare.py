@@ -132,4 +132,4 @@ def test_curves_and_pictures(run, dev, heldout, one_range):
 def test_the_missing_extra_is_named(run, dev, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     monkeypatch.delitem(sys.modules, "listnet_fast.reports.plots", raising=False)
-    assert "listnet-fast[plot]" in run("compare", *DEV, "--plots", "a", fails=True).err
+    assert ".[plot]" in run("compare", *DEV, "--plots", "a", fails=True).err

@@ -15,7 +15,7 @@ try:
     import transformers
 except ImportError as error:
     raise ListnetError(
-        f"model scores need {error.name}: pip install 'listnet-fast[neural]'"
+        f"model scores need {error.name}: run pip install '.[neural]' in the checkout"
     ) from error
 
 IGNORED = -100  # the label that models leave out of their loss

@@ -20,7 +20,7 @@ try:
     from matplotlib.lines import Line2D
     from matplotlib.patches import Patch
 except ImportError:
-    raise ListnetError('plots need matplotlib: pip install "listnet-fast[plot]"') from None
+    raise ListnetError('plots need matplotlib: run pip install ".[plot]" in the checkout') from None
 
 _DEV, _TEST, _INK = "#b9cfe4", "#1f6fb2", "#333333"
 _NORMALISATIONS = {"features": (_TEST, "o"), "scores": ("#d9730d", "s")}

@@ -3,11 +3,13 @@
 import json
 from collections import Counter, defaultdict
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import planted
 import pytest
 
+import listnet_fast as lf
 from listnet_fast import loading
 from listnet_fast.formats.nbest import Input
 from listnet_fast.lists.container import summed
@@ -187,3 +189,10 @@ def test_held_out_gains_on_real_lists(real_data):
         chosen, first = tune(known, Tuning()).best_stats(unseen), unseen.first_stats()
         gains.append(lists.metric.corpus(summed(chosen)) - lists.metric.corpus(summed(first)))
     assert gains[1] > gains[0] > 0.3
+
+
+def test_hit_rates_never_punish_the_words_that_were_right():
+    sample = Path(lf.__file__).parent / "sample"  # so few lists that the free weights are negative
+    files = lf.Input(sample / "dev.nbest.gz", sample / "dev.ref")
+    verdict = lf.evaluate_model(lf.fit(lf.read(files, add="hit-rates")), files)
+    assert verdict.rescored.value > verdict.first.value

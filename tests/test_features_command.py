@@ -94,7 +94,7 @@ def test_the_output_can_be_trained_on(run, dev):
         (("--add", "length", "--backward"), "--backward needs --neural"),
         (("--neural", "m", "--backward"), "give --src"),
         (("--neural", "m", "--name", "a b"), "cannot be a label"),
-        (("--neural", "m"), r"pip install 'listnet-fast\[neural\]'"),
+        (("--neural", "m"), r"pip install '.\[neural\]'"),
         (("--add", "posterior-bleu", "--nbest", "dev.nbest"), "pooled files"),
     ],
 )

@@ -26,7 +26,7 @@ from .base import Result, Shards
 try:
     import distributed
 except ImportError as error:
-    raise ListnetError("--scheduler needs Dask: run pip install '.[dask]' in the checkout") from error
+    raise ListnetError("--scheduler needs Dask: pip install '.[dask]' in the checkout") from error
 
 PATIENCE = 30  # seconds to wait for the scheduler, and for a worker if there is none
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ..errors import InputError
 from ..features import AUTO
 from ..features.consensus import Consensus
+from ..formats.schema import places
 from ..lists.container import Lists
 from ..progress import Progress, quiet
 from . import recipe
@@ -26,8 +27,28 @@ def tune_with_hit_rates(lists: Lists, options: Tuning, progress: Progress) -> Fi
     dropped, steps = list[str](), ["word hit rates counted"]
     if AUTO in lists.reading.features:
         dropped, steps = _choose(plain.without_sparse(), progress)
-    fit = tune(plain, options._replace(freeze=[*options.freeze, *dropped]), progress)
+    fit = _tune_upright(tune, plain, options._replace(freeze=[*options.freeze, *dropped]), progress)
     return fit._replace(weights=rates.spread_out(fit.weights), steps=[*steps, *fit.steps])
+
+
+def _tune_upright(
+    tuner: Callable[[Lists, Tuning, Progress], Fit],
+    lists: Lists,
+    options: Tuning,
+    progress: Progress,
+) -> Fit:
+    """Holds a hit rate's weight at 0 if it comes out negative.
+
+    That would punish the words that were right. It arises on few lists, where leaving a list out
+    of the counts pushes its own words' values the other way.
+    """
+    while True:
+        fit = tuner(lists, options, progress)
+        own = zip(COLUMNS.columns, fit.weights[places(lists.groups)[COLUMNS.name]], strict=True)
+        negative = [name for name, weight in own if weight < 0 and name not in options.freeze]
+        if not negative:
+            return fit
+        options = options._replace(freeze=[*options.freeze, *negative])
 
 
 def _choose(lists: Lists, progress: Progress) -> tuple[list[str], list[str]]:
@@ -37,7 +58,9 @@ def _choose(lists: Lists, progress: Progress) -> tuple[list[str], list[str]]:
         return list(_CANDIDATES.values()), ["no features added: too few lists to cross-validate"]
 
     def value_without(groups: Sequence[str]) -> float:
-        fits = (recipe.tune(known, Tuning(freeze=groups), quiet) for known, _ in parts)
+        fits = (
+            _tune_upright(recipe.tune, known, Tuning(freeze=groups), quiet) for known, _ in parts
+        )
         value = held_out(parts, [lists.from_raw(fit.weights) for fit in fits])
         progress("choosing features", 1, len(_CANDIDATES) + 1)
         return value

@@ -88,8 +88,12 @@ LF_INLINE int32_t word_number(counter *c, const int32_t *slots, const word_entry
 }
 
 LF_INLINE void count_grams(counter *c, step *next, int32_t word, int learn) {
+    /* An n-gram can be known only if the shorter ones that it starts and ends with are. */
+    int32_t gram = word;
     for (int n = 0; n < ORDER; n++) {
-        int32_t gram = next->gram[n] = n ? gram_number(c, n, next[-1].gram[n - 1], word, learn) : word;
+        int32_t prefix = n ? next[-1].gram[n - 1] : 0;
+        if (n) gram = gram && prefix ? gram_number(c, n, prefix, word, learn) : 0;
+        next->gram[n] = gram;
         next->matches[n] = next[-1].matches[n] + (c->spare[gram][n]-- > 0);
     }
 }
@@ -149,7 +153,7 @@ static int make_room(counter *c, scratch *s, int64_t bytes) {
 
 /* Numbers the n-grams of references first .. last - 1, and sets their limits and lengths. */
 static int prepare_counters(counter *c, scratch *s, lf_texts refs, int64_t first, int64_t last, int64_t words) {
-    int64_t slots = lf_table_size(32 * words), *lengths = s->lengths.data;
+    int64_t slots = lf_table_size(12 * words), *lengths = s->lengths.data;
     size_t bytes = (size_t)(words + 1) * sizeof *c->spare;
     int32_t(*limits)[ORDER] = lf_zeroed(&s->limits, bytes);
     c->pairs = lf_zeroed(&s->pairs, (size_t)slots * sizeof *c->pairs);

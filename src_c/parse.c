@@ -94,10 +94,15 @@ static lf_fault add_row(state *s, const fields *f, uint64_t text_hash, uint64_t 
 }
 
 /* Adds a line. After a fault nothing of it remains, so the caller can try another division. */
-static lf_fault add_line(state *s, const fields *f) {
+LF_INLINE lf_fault add_line(state *s, const fields *f) {
     lf_parser *parser = s->parser;
     lf_piece *piece = s->piece;
     double total = 0;
+    /* The text's slot is on its way into cache while the features are hashed. */
+    uint64_t text_hash = lf_hash(f->text.start, f->text.end - f->text.start, 0);
+    __builtin_prefetch(s->text_slots + (text_hash & s->text_mask));
+    uint64_t hash = lf_mix(text_hash, lf_hash(f->features.start, f->features.end - f->features.start, 0));
+    __builtin_prefetch(s->row_slots + (hash & s->row_mask));
     if (f->total.start < f->total.end && lf_number(f->total.start, &total) != f->total.end)
         return fail(s, LF_BAD_TOTAL, f->total);
 
@@ -108,8 +113,7 @@ static lf_fault add_line(state *s, const fields *f) {
         return fail(s, LF_BAD_TARGET, f->target);
     if (piece->given_targets || parser->inline_targets) seed = lf_mix(seed, lf_load8(&target));
     if (parser->total_matters) seed = lf_mix(seed, lf_load8(&total));
-    uint64_t text_hash = lf_hash(f->text.start, f->text.end - f->text.start, 0);
-    uint64_t hash = lf_mix(text_hash, lf_hash(f->features.start, f->features.end - f->features.start, seed));
+    hash ^= seed;
     slot same = *find_slot(s->row_slots, s->row_mask, hash);
     int64_t row = row_in(s, same);
     if (!same) {

@@ -21,9 +21,10 @@ from .formats.batch import Batch
 from .formats.nbest import Input, open_nbest
 from .formats.schema import TOTAL, Group
 from .formats.source import BATCH_BYTES, Source
+from .formats.streaming import streamed
 from .lists.container import Reading
 from .model import Model
-from .parallel import stream, thread_count
+from .parallel import thread_count
 from .progress import Progress, quiet
 from .texts import Texts
 
@@ -103,20 +104,13 @@ def scored(
         score = Scorer(model, extender.groups)
     except InputError as error:
         raise source.error(0, str(error)) from None
-    needs_total, size = model.needs_total, source.size
+    needs_total = model.needs_total
 
-    def work(part: Source) -> list[Result]:
-        results = [
-            use(batch, score(batch)) for batch in extender.batches(part, needs_total, marked)
-        ]
-        progress("rescoring", part.size, size)
-        return results
+    def read(part: Source) -> Iterator[Result]:
+        return (use(batch, score(batch)) for batch in extender.batches(part, needs_total, marked))
 
-    for section in source.split(256 * BATCH_BYTES):
-        for results in stream(
-            work, section.split(BATCH_BYTES // 2 if marked else BATCH_BYTES), threads
-        ):
-            yield from results
+    part_bytes = BATCH_BYTES // 2 if marked else BATCH_BYTES
+    yield from streamed(source, read, "rescoring", threads, progress, part_bytes)
 
 
 def output_lines(source: Source) -> Ints:

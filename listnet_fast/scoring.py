@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from itertools import chain
 from typing import TypeVar
 
 from .arrays import Doubles
 from .formats.batch import Batch
 from .formats.nbest import Input
-from .formats.source import BATCH_BYTES, Source
+from .formats.source import Source
+from .formats.streaming import streamed
 from .loading import Scoring
 from .loading.building import measure
 from .loading.opening import prepare
 from .metrics.base import Metric
-from .parallel import stream, thread_count
+from .parallel import thread_count
 from .progress import Progress, quiet
 
 Result = TypeVar("Result")
@@ -29,17 +29,13 @@ def measured(
     progress: Progress = quiet,
 ) -> Iterator[Result]:
     """use(batch, each row's metric) for every batch, computed in threads and yielded in order."""
-    size = source.size
 
-    def work(part: Source) -> list[Result]:
-        results = []
+    def read(part: Source) -> Iterator[Result]:
         for batch in part.batches():
             stats, columns = measure(batch, metric)
-            results.append(use(batch, metric.sentence(stats)[columns]))
-        progress("scoring", part.size, size)
-        return results
+            yield use(batch, metric.sentence(stats)[columns])
 
-    return chain.from_iterable(stream(work, source.split(BATCH_BYTES), threads))
+    return streamed(source, read, "scoring", threads, progress)
 
 
 def score(

@@ -66,9 +66,10 @@ def add_features(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     (sets, test), scoring, tuning = sets_of(args), options.scoring_of(args), tuning_of(args)
-    options.refuse_overwriting(args.out, options.paths_of(*sets, *filter(None, [test])))
+    inputs = options.paths_of(*sets, *filter(None, [test]))
+    options.refuse_overwriting(args.out, inputs)
     refuse_unused(tuning)
-    check_weights_out(args, options.paths_of(*sets, *filter(None, [test])))
+    check_weights_out(args, inputs)
     own = not (args.decoder_only or args.weights_out or tuning.preset)
     verdicts = []
     with replacing(args.out) as output, Bar() as bar:

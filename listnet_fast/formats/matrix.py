@@ -14,10 +14,9 @@ from ..errors import InputError
 from ..texts import Texts
 from .batch import Batch, Sparse
 from .index import MAX_LIST_LINES
-from .schema import Group
+from .schema import FEW_SPARSE, Group
 
 _BATCH_VALUES = 1 << 17
-_FEW_COLUMNS = 64  # a sparse matrix this narrow is made dense
 
 
 def numbers(values: Any, name: str, dimensions: int) -> np.ndarray:
@@ -38,7 +37,7 @@ class Matrix:
 
     def __init__(self, x: Any, groups: Any = None) -> None:
         columns = [str(name) for name in getattr(x, "columns", ())]
-        self.sparse = hasattr(x, "tocsr") and len(x.shape) == 2 and x.shape[1] > _FEW_COLUMNS
+        self.sparse = hasattr(x, "tocsr") and len(x.shape) == 2 and x.shape[1] > FEW_SPARSE
         if self.sparse:
             self.x = x.tocsr(copy=True)
             self.x.check_format()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 TOTAL = "@total"
 UNLABELLED = "@scores"
+FEW_SPARSE = 64  # so few sparse features are better off as dense columns
 
 
 class Group(NamedTuple):

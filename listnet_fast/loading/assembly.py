@@ -14,7 +14,7 @@ from ..arrays import Codes, Doubles
 from ..executors.base import Shards
 from ..features import LEARNT
 from ..formats.batch import total_sign
-from ..formats.schema import TOTAL, Group, width_of
+from ..formats.schema import FEW_SPARSE, TOTAL, Group, width_of
 from ..lists import spread
 from ..lists.container import Lists, Reading
 from ..lists.shard import Shard
@@ -22,8 +22,6 @@ from ..metrics.base import Metric
 from ..metrics.targets import Gain
 from ..texts import Texts
 from .building import Notes
-
-FEW_SPARSE = 64  # so few sparse features are better off as dense columns
 
 
 def assemble(

@@ -14,13 +14,12 @@ from ..executors.base import Shards
 from ..executors.budget import Budget
 from ..executors.threads import MemoryShards
 from ..formats.batch import Batch
-from ..formats.schema import width_of
+from ..formats.schema import FEW_SPARSE, width_of
 from ..formats.source import BATCH_BYTES, Source
 from ..lists.shard import Shard
 from ..parallel import each
 from ..progress import Progress
 from ..texts import Texts
-from .assembly import FEW_SPARSE
 from .building import Job, Notes, build_shard
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from ..objectives.listnet import ListNet, ScoreNormalised, moments
 from ..progress import Progress
 from ..solvers.lbfgs import lbfgs
 from ..solvers.newton import MOST_FOR_NEWTON, newton
-from ..solvers.problem import NOISE, Penalty
+from ..solvers.problem import Penalty
 from ..solvers.sgd import schedule
 from .base import Fit, Tuning, starting_point
 from .validation import with_chosen_l2
@@ -57,7 +57,7 @@ def tune(lists: Lists, options: Tuning, progress: Progress) -> Fit:
     elif reach:
         weights, how = lbfgs(ScoreNormalised(lists, sharpness, reach), weights, penalty), "L-BFGS"
     else:
-        weights, how = exact(ListNet(lists, sharpness), weights, penalty), "its exact optimum"
+        weights, how = _exact(ListNet(lists, sharpness), weights, penalty), "its exact optimum"
     scaling = f", {options.normalize} normalised to ±{options.range:g}" * (
         options.normalize != "spread"
     )
@@ -67,13 +67,11 @@ def tune(lists: Lists, options: Tuning, progress: Progress) -> Fit:
     )
 
 
-def exact(
-    objective: ListNet, weights: Doubles, penalty: Penalty, tolerance: float = NOISE
-) -> Doubles:
+def _exact(objective: ListNet, weights: Doubles, penalty: Penalty) -> Doubles:
     """The optimum of the convex loss."""
     if objective.lists.size == objective.lists.width <= MOST_FOR_NEWTON:
-        return newton(objective.curved, weights, penalty, tolerance)
-    return lbfgs(objective, weights, penalty, tolerance)
+        return newton(objective.curved, weights, penalty)
+    return lbfgs(objective, weights, penalty)
 
 
 def _complete(lists: Lists, options: Tuning) -> Tuning:

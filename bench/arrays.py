@@ -12,7 +12,7 @@ import numpy as np
 
 from listnet_fast import Input, Ranker
 from listnet_fast._kernels.screen import first_highest
-from listnet_fast.loading import Scoring
+from listnet_fast.loading import MetricOptions
 from listnet_fast.loading.building import measure
 from listnet_fast.loading.opening import prepare
 
@@ -47,7 +47,7 @@ def rows(setup: Setup) -> Iterator[Row]:
     features, statistics, sizes = [], [], []
     with ExitStack() as closing:
         files = Input(setup.large.nbest, setup.large.ref)
-        (source,), metric, *_ = prepare([files], Scoring(tokenize="none"), closing, 1)
+        (source,), metric, *_ = prepare([files], MetricOptions(tokenize="none"), closing, 1)
         for batch in source.batches():
             stats, columns = measure(batch, metric)
             features.append(batch.dense[batch.row_of])

@@ -12,9 +12,9 @@ import numpy as np
 from listnet_fast._kernels import bleu
 from listnet_fast._kernels.descent import Descent
 from listnet_fast.formats.batch import Batch
-from listnet_fast.formats.nbest import Input
+from listnet_fast.formats.text.nbest import Input
 from listnet_fast.lists.shard import Shard
-from listnet_fast.loading import Scoring
+from listnet_fast.loading import MetricOptions
 from listnet_fast.loading.opening import prepare
 from listnet_fast.reference import passes as reference
 from listnet_fast.solvers.sgd import schedule
@@ -85,7 +85,7 @@ def _scoring(setup: Setup) -> Iterator[Row]:
     yield Row("`score`, large list", mine, "sacreBLEU", theirs.seconds, 100)
     with ExitStack() as closing:
         prepared = prepare(
-            [Input(setup.small.nbest, setup.small.ref)], Scoring(tokenize="none"), closing, 1
+            [Input(setup.small.nbest, setup.small.ref)], MetricOptions(tokenize="none"), closing, 1
         )
         split = prepared.metric.tokenizer
         pairs = [

@@ -11,9 +11,9 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from listnet_fast.formats.nbest import Input, open_nbest
-from listnet_fast.formats.source import BATCH_BYTES
-from listnet_fast.parallel import each, thread_count
+from listnet_fast._support.parallel import each, thread_count
+from listnet_fast.formats.text.indexed import BATCH_BYTES
+from listnet_fast.formats.text.nbest import Input, open_nbest
 
 from .harness import Row, Setup
 

@@ -11,9 +11,10 @@ import numpy as np
 from sacrebleu import TER
 
 from listnet_fast._kernels import formula, overlap
+from listnet_fast._support.parallel import each, thread_count
+from listnet_fast._support.texts import TextLists
+from listnet_fast._support.tokenizers import Tokenizer
 from listnet_fast.metrics import metric_class
-from listnet_fast.parallel import each, thread_count
-from listnet_fast.texts import Groups, Tokenizer
 
 from .data import Corpus
 from .harness import Row, Setup
@@ -37,12 +38,12 @@ def _strings(corpus: Corpus) -> tuple[Strings, Strings]:
 
 def _against(name: str, hyps: Strings, refs: Strings) -> np.ndarray:
     metric = metric_class(name)(_SPLIT)
-    sides = (metric.tokenizer.groups(Groups.of(side)) for side in (hyps, refs))
+    sides = (metric.tokenizer.groups(TextLists.of(side)) for side in (hyps, refs))
     return metric.sentence(metric.statistics(*sides))
 
 
 def _consensus(hyps: Strings, pairwise: bool) -> np.ndarray:
-    words = _SPLIT.groups(Groups.of(hyps))
+    words = _SPLIT.groups(TextLists.of(hyps))
     weights = np.ones((1, len(words.texts)))
     if pairwise:
         return overlap.pairwise_values(words, "chrf", weights)[0]

@@ -11,8 +11,8 @@ from importlib.util import find_spec
 from itertools import groupby
 from pathlib import Path
 
-from listnet_fast.formats.nbest import Input
-from listnet_fast.loading import Scoring, Storage, load
+from listnet_fast.formats.text.nbest import Input
+from listnet_fast.loading import MetricOptions, Storage, load
 
 from .data import Corpus
 from .harness import Row, Run, Setup, train
@@ -58,7 +58,9 @@ def _cache(trainer: _Trainer) -> Iterator[Row]:
     sets = [Input([trainer.corpus.nbest], [trainer.corpus.ref])]
 
     def open_cache() -> None:
-        if not load(sets, Scoring(tokenize="none"), storage=Storage(cache=folder)).counts["cached"]:
+        if not load(sets, MetricOptions(tokenize="none"), storage=Storage(cache=folder)).counts[
+            "cached"
+        ]:
             raise RuntimeError("the cache was not used")
 
     yield Row("opening that cache", 1000 * trainer.setup.call(open_cache), "the limit", 50, 1, "ms")

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from .api import choose, cross_validate, evaluate_model, fit, predict, read, score_lists
     from .estimator import Ranker
     from .formats.candidates import Candidates
-    from .formats.nbest import Input
+    from .formats.text.nbest import Input
     from .metrics.strings import corpus_score, sentence_scores
     from .model import Model
 
@@ -35,7 +35,7 @@ __all__ = [
 # Imported on first use, so that the command line can prepare the process before NumPy loads.
 _HOMES = {
     "Candidates": "formats.candidates",
-    "Input": "formats.nbest",
+    "Input": "formats.text.nbest",
     "Model": "model",
     "Ranker": "estimator",
     "corpus_score": "metrics.strings",

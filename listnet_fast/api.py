@@ -8,22 +8,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import rescoring, scoring
 from ._kernels.screen import first_highest
-from .arrays import Doubles
+from ._support.arrays import Doubles
+from ._support.parallel import thread_count
+from ._support.progress import Progress, quiet
+from ._support.texts import Texts
 from .errors import InputError
 from .formats.batch import Batch
 from .formats.candidates import Candidates
-from .formats.nbest import Input
 from .formats.streams import Path
+from .formats.text.nbest import Input
 from .lists.container import Lists
-from .loading import Scoring, Storage, load
+from .loading import MetricOptions, Storage, load
 from .model import Model
-from .parallel import thread_count
-from .progress import Progress, quiet
+from .pipelines import rescore as rescoring
+from .pipelines import score as scoring
 from .reports import evaluation
 from .reports.verdict import Verdict
-from .texts import Texts
 from .tuners.base import Tuning, refuse_unused, tune
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ def read(
     features = ["length"] * (not decoder_only) + list(
         add.split(",") if isinstance(add, str) else add
     )
-    measured = Scoring(metric, tokenize, lowercase, subwords, trust_refs)
+    measured = MetricOptions(metric, tokenize, lowercase, subwords, trust_refs)
     storage = Storage(max_memory, cache, scheduler)
     if (cache or scheduler) and any(isinstance(own, Candidates) for own in (nbest, *extra)):
         raise InputError("a cache or a scheduler needs lists in files, not Candidates")
@@ -134,7 +135,7 @@ def score_lists(
     """The sentence-level metric of every hypothesis, in input order."""
     with _input(nbest, refs) as files:
         return np.concatenate(
-            list(scoring.score(files, Scoring(metric, tokenize, lowercase), threads))
+            list(scoring.score(files, MetricOptions(metric, tokenize, lowercase), threads))
         )
 
 
@@ -149,7 +150,7 @@ def evaluate_model(
 ) -> Verdict:
     """First-best, rescored and oracle scores on held-out lists, with a significance test."""
     with _input(nbest, refs) as files:
-        return evaluation.evaluate(model, files, Scoring(metric, tokenize), threads)
+        return evaluation.evaluate(model, files, MetricOptions(metric, tokenize), threads)
 
 
 def cross_validate(lists: Lists, folds: int = 4, **options: Any) -> Verdict:

@@ -12,3 +12,10 @@ class InputError(ListnetError, ValueError):
 def at(name: str, line: int, cause: str) -> InputError:
     """The error for one line of a file."""
     return InputError(f"{name}:{line}: {cause}")
+
+
+def quoted(text: bytes | str) -> str:
+    """Input as it may appear in a message: short, and with control characters spelled out."""
+    text = text if isinstance(text, str) else text[:200].decode(errors="replace")
+    shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[:40])
+    return f'"{shown}{"..." * (len(text) > 40)}"'

@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 
 from ._kernels.screen import first_highest
-from .arrays import Doubles, Ints
+from ._support.arrays import Doubles, Ints
+from ._support.parallel import each, thread_count
+from ._support.tokenizers import Tokenizer
 from .errors import InputError
 from .executors.threads import MemoryShards
 from .formats.matrix import Matrix, numbers
-from .lists.container import Reading
+from .lists.container import Preprocessing
 from .loading.assembly import assemble
 from .loading.building import build_shard
 from .metrics.targets import Cost, Gain
 from .model import Model
-from .parallel import each, thread_count
-from .rescoring import Scorer
-from .texts import Tokenizer
+from .pipelines.rescore import Scorer
 from .tuners.base import Tuning, refuse_unused, tune
 
 _NO_GROUPS = (
@@ -56,7 +56,7 @@ class Ranker:
             lambda part: build_shard(matrix.batches(*part, targets), metric), parts, threads
         )
         shards, notes = MemoryShards([shard for shard, _ in built], threads), [n for _, n in built]
-        lists = assemble(shards, notes, matrix.groups, metric, Reading(), True, threads)
+        lists = assemble(shards, notes, matrix.groups, metric, Preprocessing(), True, threads)
         options = Tuning(**{k: v for k, v in self.get_params().items() if k in Tuning._fields})
         refuse_unused(options)
         fit = tune(lists, options)

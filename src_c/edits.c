@@ -21,15 +21,17 @@ static int64_t levenshtein(const int32_t *hyp, int64_t n, const int32_t *ref, in
     memset(carries, 1, (size_t)n);
     for (int64_t top = 0; top < m; top += 64) {
         int rows = m - top < 64 ? (int)(m - top) : 64;
-        uint64_t rises = ~UINT64_C(0), falls = 0;
+        /* In Hyyro's terms: VP and VN mark the cells that are one more and one less than the cell
+           above, HP and HN than the cell to the left, and D0 those that equal their diagonal. */
+        uint64_t VP = ~UINT64_C(0), VN = 0;
         for (int i = 0; i < rows; i++) places[ref[top + i]] |= UINT64_C(1) << i;
         for (int64_t j = 0; j < n; j++) {
-            uint64_t more_in = carries[j] > 0, less_in = carries[j] < 0, equal = places[hyp[j]] | less_in;
-            uint64_t level = (((equal & rises) + rises) ^ rises) | equal | falls; /* no dearer than the diagonal */
-            uint64_t more = falls | ~(level | rises), less = rises & level;
-            carries[j] = (int8_t)((more >> (rows - 1) & 1) - (less >> (rows - 1) & 1));
-            more = more << 1 | more_in, less = less << 1 | less_in;
-            rises = less | ~(level | more), falls = more & level;
+            uint64_t HP_in = carries[j] > 0, HN_in = carries[j] < 0, Eq = places[hyp[j]] | HN_in;
+            uint64_t D0 = (((Eq & VP) + VP) ^ VP) | Eq | VN;
+            uint64_t HP = VN | ~(D0 | VP), HN = VP & D0;
+            carries[j] = (int8_t)((HP >> (rows - 1) & 1) - (HN >> (rows - 1) & 1));
+            HP = HP << 1 | HP_in, HN = HN << 1 | HN_in;
+            VP = HN | ~(D0 | HP), VN = HP & D0;
         }
         for (int i = 0; i < rows; i++) places[ref[top + i]] = 0;
     }

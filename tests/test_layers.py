@@ -7,16 +7,16 @@ from pathlib import Path
 import listnet_fast
 
 LAYERS = [
-    "errors arrays progress parallel texts sacrebleu_tokenizers _kernels",
+    "errors _support _kernels",
     "formats",
     "lists",
     "executors",
     "metrics features",
-    "loading scoring",
+    "loading",
     "objectives solvers",
     "tuners",
     "model",
-    "rescoring",
+    "pipelines",
     "reports",
 ]  # everything else, such as the commands and the Python API, comes last
 RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer.split()}

@@ -1,9 +1,9 @@
-from ..arrays import Floats
-from ..texts import Groups
+from .._support.arrays import Floats
+from .._support.texts import TextLists
 
 REFERENCE_LENGTHS: dict[str, int]
 
 def statistics(
-    hyps: Groups, refs: Groups, reference_length: str = "closest", reuse: bool = True
+    hyps: TextLists, refs: TextLists, reference_length: str = "closest", reuse: bool = True
 ) -> Floats:
     """One column of ten statistics per hypothesis; `reuse` keeps the counts of shared prefixes."""

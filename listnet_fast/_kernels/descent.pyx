@@ -23,26 +23,26 @@ cdef inline float *aligned(float *p) noexcept nogil:
     return p + (-<size_t>p // sizeof(float)) % LANES
 
 
-cdef inline void target_of(const Rows *rows, int64_t index, float sharpness, float *out) noexcept nogil:
+cdef inline void target_of(const Rows *rows, int64_t index, float inverse_temperature, float *out) noexcept nogil:
     cdef int64_t n = rows.stop[index] - rows.start[index]
-    rows.simd.scores(rows.gain + rows.start[index], 0, 1, n, &sharpness, False, out)
+    rows.simd.scores(rows.gain + rows.start[index], 0, 1, n, &inverse_temperature, False, out)
     rows.simd.softmax(out, n)
 
 
-cdef inline double score_slopes(const Simd *simd, float *s, int64_t n, const float *target, float reach, float *spare, bint measure) noexcept nogil:
+cdef inline double score_slopes(const Simd *simd, float *s, int64_t n, const float *target, float score_range, float *spare, bint measure) noexcept nogil:
     """Replaces scores by the loss' slope in each, p - target, and returns the loss if asked to.
 
-    With a `reach`, the scores are first mapped to [0, 2 * reach], and the slopes go through the map.
+    With a `score_range`, the scores are first mapped to [0, 2 * score_range], and the slopes go through the map.
     """
     cdef int64_t j, top = 0, bottom = 0
     cdef float stretch = 1, lowest, pull = 0
     cdef double loss = 0
-    if reach > 0:
+    if score_range > 0:
         for j in range(n):
             spare[j] = -s[j]
         top, bottom = simd.argmax(s, n), simd.argmax(spare, n)
         lowest = s[bottom]
-        stretch = 2 * reach / (s[top] - lowest) if s[top] - lowest > 1e-30 else 0
+        stretch = 2 * score_range / (s[top] - lowest) if s[top] - lowest > 1e-30 else 0
         for j in range(n):
             spare[j] = s[j] = (s[j] - lowest) * stretch
     if measure:
@@ -52,16 +52,16 @@ cdef inline double score_slopes(const Simd *simd, float *s, int64_t n, const flo
     if measure:
         loss += highest + log(mass)
     simd.update(s, stretch / mass, -stretch, target, n)
-    if reach > 0:
+    if score_range > 0:
         # Raising the top score, or lowering the bottom one, squeezes all the others.
         for j in range(n):
             pull += s[j] * spare[j]
-        s[top] -= pull / (2 * reach)
-        s[bottom] += pull / (2 * reach)
+        s[top] -= pull / (2 * score_range)
+        s[bottom] += pull / (2 * score_range)
     return loss
 
 
-def cross_entropy(shard, weights, float sharpness, float reach=0):
+def cross_entropy(shard, weights, float inverse_temperature, float score_range=0):
     cdef Block block = shard.block
     cdef const Rows *rows = &block.rows
     cdef int64_t i, n, room = rows.longest + LANES
@@ -73,8 +73,8 @@ def cross_entropy(shard, weights, float sharpness, float reach=0):
     with nogil:
         for i in range(rows.lists):
             n = list_scores(rows, i, w, s)
-            target_of(rows, i, sharpness, s + room)
-            out[0] += on_grid(score_slopes(rows.simd, s, n, s + room, reach, s + 2 * room, True), 1)
+            target_of(rows, i, inverse_temperature, s + room)
+            out[0] += on_grid(score_slopes(rows.simd, s, n, s + room, score_range, s + 2 * room, True), 1)
             add_weighted_sums(rows, i, s, s + 3 * room, out + 1)
     return sums
 
@@ -107,10 +107,10 @@ cdef class Descent:
     cdef int64_t pairs, head
     cdef float *w
     cdef float *sparse_w
-    cdef float reach
+    cdef float score_range
     cdef double sparse_factor  # the sparse weights are this times sparse_w, so decay is one product
 
-    def __cinit__(self, shard, weights, frozen, float sharpness, float reach=0):
+    def __cinit__(self, shard, weights, frozen, float inverse_temperature, float score_range=0):
         self.block = shard.block
         cdef const Rows *rows = &self.block.rows
         cdef int64_t i, f, n
@@ -123,7 +123,7 @@ cdef class Descent:
         self.state[: rows.width], self.state[rows.width + LANES : rows.features + LANES] = np.split(weights, [rows.width])
         self.w = as_floats(self.state, 0)
         self.sparse_w = self.w + rows.width + LANES
-        self.frozen, self.start, self.reach, self.sparse_factor = frozen, weights, reach, 1
+        self.frozen, self.start, self.score_range, self.sparse_factor = frozen, weights, score_range, 1
         cdef float *packed = aligned(as_floats(self.packed, 0))
         cdef float *out
         cdef uint32_t *words
@@ -131,7 +131,7 @@ cdef class Descent:
         with nogil:
             for i in range(rows.lists):
                 n, out = rows.stop[i] - rows.start[i], packed + self.place[i]
-                target_of(rows, i, sharpness, out + self.head)
+                target_of(rows, i, inverse_temperature, out + self.head)
                 words = <uint32_t *>(out + self.head + whole_lanes(n))
                 for f in range(rows.width - 1, -1, -1):
                     out[f] = rows.scale[f] * narrow_column(
@@ -155,7 +155,7 @@ cdef class Descent:
             sums[f] = self.w[f] * unit[f]
         rows.simd.narrow_scores(unit + front, self.pairs, n, sums, ahead + front, slopes)
         add_sparse_scores(rows, index, self.sparse_w, self.sparse_factor, slopes)
-        score_slopes(rows.simd, slopes, n, unit + self.head, self.reach, spare, False)
+        score_slopes(rows.simd, slopes, n, unit + self.head, self.score_range, spare, False)
         rows.simd.narrow_sums(unit + front, self.pairs, n, slopes, ahead + front + self.pairs * whole_lanes(n) // 2, sums)
         for f in range(self.head):
             total[f] += sums[f] * unit[f]

@@ -1,7 +1,7 @@
-from ..arrays import Floats
-from ..texts import Groups
+from .._support.arrays import Floats
+from .._support.texts import TextLists
 
 RATES: dict[str, int]
 
-def statistics(hyps: Groups, refs: Groups, name: str) -> Floats:
+def statistics(hyps: TextLists, refs: TextLists, name: str) -> Floats:
     """One column of four statistics per hypothesis."""

@@ -1,4 +1,4 @@
-from ..arrays import Doubles, Floats
+from .._support.arrays import Doubles, Floats
 from ..lists.shard import Shard
 
 def row_scores(shard: Shard, weights: Doubles) -> Floats:

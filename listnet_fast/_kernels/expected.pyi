@@ -1,4 +1,4 @@
-from ..arrays import Doubles
+from .._support.arrays import Doubles
 from ..lists.shard import Shard
 
 def expected_stats(shard: Shard, weights: Doubles, sentence: bool = False) -> Doubles:

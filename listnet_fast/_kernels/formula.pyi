@@ -1,4 +1,4 @@
-from ..arrays import Doubles, Floats
+from .._support.arrays import Doubles, Floats
 
 BLEU: int
 BLEU_PLUS_ONE: int

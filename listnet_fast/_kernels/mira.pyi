@@ -1,4 +1,4 @@
-from ..arrays import Doubles, Flags
+from .._support.arrays import Doubles, Flags
 from ..lists.shard import Shard
 from ..tuners.kbmira import Rules
 

@@ -1,5 +1,5 @@
-from ..arrays import Codes
-from ..texts import Texts
+from .._support.arrays import Codes
+from .._support.texts import Texts
 
 MAX_NAMES: int
 

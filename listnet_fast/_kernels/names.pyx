@@ -7,7 +7,7 @@ from .checked cimport *
 import numpy as np
 
 from ..errors import InputError
-from ..texts import Texts
+from .._support.texts import Texts
 
 MAX_NAMES = LF_MAX_NAMES
 

@@ -72,7 +72,7 @@ def network_choices(shard, weights, network):
     return chosen
 
 
-def network_loss(shard, weights, network, float sharpness):
+def network_loss(shard, weights, network, float inverse_temperature):
     cdef Forward forward = Forward(shard, weights, network)
     cdef const Rows *rows = &forward.block.rows
     cdef int64_t i, j, h, f, n, units = forward.units, width = rows.width
@@ -90,7 +90,7 @@ def network_loss(shard, weights, network, float sharpness):
     with nogil:
         for i in range(rows.lists):
             n = forward.run(i)
-            rows.simd.scores(rows.gain + rows.start[i], 0, 1, n, &sharpness, False, target)
+            rows.simd.scores(rows.gain + rows.start[i], 0, 1, n, &inverse_temperature, False, target)
             rows.simd.softmax(target, n)
             rows.simd.weighted_sums(slope, 0, 1, n, target, &expected)
             out[0] += on_grid(rows.simd.softmax(slope, n) - expected, 1)

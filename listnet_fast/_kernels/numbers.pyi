@@ -1,5 +1,5 @@
-from ..arrays import Bytes, Doubles, Ints
-from ..texts import Texts
+from .._support.arrays import Bytes, Doubles, Ints
+from .._support.texts import Texts
 
 def whole_numbers(texts: Texts) -> Ints:
     """The value of each text that is a run of at most 18 digits, and -1 for the others."""

@@ -1,4 +1,4 @@
-from ..arrays import Codes, Doubles
+from .._support.arrays import Codes, Doubles
 from ..lists.shard import Shard
 
 def sample(shard: Shard, least: float, seed: int) -> Codes:

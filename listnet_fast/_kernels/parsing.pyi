@@ -1,9 +1,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..arrays import Bytes, Doubles, Flags, Ints
-from ..formats.layout import Layout
-from ..texts import Groups, Texts
+from .._support.arrays import Bytes, Doubles, Flags, Ints
+from .._support.texts import TextLists, Texts
+from ..formats.text.layout import Layout
 from .names import Names
 
 MAX_LINE: int
@@ -42,7 +42,7 @@ def survey(field: bytes, most: int = ...) -> tuple[list[tuple[bytes, int, str, b
 def first_record(lines: bytes, layout: Layout) -> tuple[bytes, bytes, bytes] | None:
     """The features, total and target of the first hypothesis, unless it is faulty. Not for bars."""
 
-def collect(data: Bytes, list_starts: Ints, key: bytes) -> Groups:
+def collect(data: Bytes, list_starts: Ints, key: bytes) -> TextLists:
     """The strings that each list's JSON lines hold under a key, which is given with its quotes."""
 
 def check_texts(texts: Texts) -> None:

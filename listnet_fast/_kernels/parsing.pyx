@@ -11,7 +11,7 @@ import os
 
 import numpy as np
 
-from ..texts import Groups, Texts
+from .._support.texts import TextLists, Texts
 
 
 cdef extern from "lines.h" nogil:
@@ -283,9 +283,9 @@ def collect(data, list_starts, bytes key):
                 bound[i + 1] = found.count
         check(fault, 0, (reader.line.start - start, b"", bytes_of(reader.token)))
         if not found.count:
-            return Groups(Texts.of([]), bounds)
+            return TextLists(Texts.of([]), bounds)
         ends = copy_of(found.offsets.data, found.count + 1, np.int64)
-        return Groups(Texts(copy_of(found.data.data, ends[found.count] + LF_SLACK, np.uint8), ends), bounds)
+        return TextLists(Texts(copy_of(found.data.data, ends[found.count] + LF_SLACK, np.uint8), ends), bounds)
     finally:
         free(found.data.data)
         free(found.offsets.data)

@@ -1,10 +1,10 @@
-from ..arrays import Doubles, Ints
+from .._support.arrays import Doubles, Ints
 from ..lists.shard import Shard
 
 def moments(
-    shard: Shard, weights: Doubles, sharpness: float = 0, covariance: bool = False
+    shard: Shard, weights: Doubles, inverse_temperature: float = 0, covariance: bool = False
 ) -> Doubles:
-    """Sums over lists under p = softmax(weights . x + sharpness * gain), end to end in one array.
+    """Sums over lists under p = softmax(weights . x + inverse_temperature * gain), in one array.
 
     They are the log-sum-exp, the mean of every feature and, on request, the lower triangle of the
     dense features' covariance in a square matrix.

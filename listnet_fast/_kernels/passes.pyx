@@ -7,7 +7,7 @@ from .vector cimport TILE, on_grid
 import numpy as np
 
 
-def moments(shard, weights, float sharpness=0, bint covariance=False):
+def moments(shard, weights, float inverse_temperature=0, bint covariance=False):
     cdef Block block = shard.block
     cdef const Rows *rows = &block.rows
     cdef int64_t width = rows.width, i, n
@@ -22,8 +22,8 @@ def moments(shard, weights, float sharpness=0, bint covariance=False):
     with nogil:
         for i in range(rows.lists):
             n = list_scores(rows, i, w, p)
-            if sharpness != 0:
-                rows.simd.scores(rows.gain + rows.start[i], 0, 1, n, &sharpness, True, p)
+            if inverse_temperature != 0:
+                rows.simd.scores(rows.gain + rows.start[i], 0, 1, n, &inverse_temperature, True, p)
             out[0] += on_grid(rows.simd.softmax(p, n), 1)
             add_weighted_sums(rows, i, p, mean, out + 1)
             if covariance:

@@ -1,4 +1,4 @@
-from ..arrays import Codes, Doubles, Floats, Ints
+from .._support.arrays import Codes, Doubles, Floats, Ints
 from ..lists.shard import Shard
 
 def occurrences(shard: Shard) -> tuple[Ints, Codes, Doubles, Doubles]:

@@ -1,4 +1,4 @@
-from ..arrays import Doubles, Flags, Floats, Ints
+from .._support.arrays import Doubles, Flags, Floats, Ints
 
 def screen(dense: Doubles, bounds: Ints, usable: Flags) -> tuple[Doubles, Doubles, Doubles]:
     """Clears `usable` for rows with an infinite value or a filler.

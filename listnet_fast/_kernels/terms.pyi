@@ -1,8 +1,8 @@
 from typing import TypeAlias
 
-from ..arrays import Codes, Floats, Ints
+from .._support.arrays import Codes, Floats, Ints
+from .._support.texts import TextLists
 from ..formats.batch import Sparse
-from ..texts import Groups
 from .names import Names
 
 _Rows: TypeAlias = tuple[Ints, Codes, Floats]
@@ -10,7 +10,11 @@ _Rows: TypeAlias = tuple[Ints, Codes, Floats]
 KINDS: dict[str, int]
 
 def count(
-    words: Groups, name: str, names: Names, varying: bool = True, sources: Groups | None = None
+    words: TextLists,
+    name: str,
+    names: Names,
+    varying: bool = True,
+    sources: TextLists | None = None,
 ) -> _Rows:
     """The indptr, indices and counts of each text's terms; src_c/terms.h explains them."""
 

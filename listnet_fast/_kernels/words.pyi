@@ -1,5 +1,5 @@
-from ..arrays import Bytes, Ints
-from ..texts import Texts
+from .._support.arrays import Bytes, Ints
+from .._support.texts import Texts
 
 SLACK: int
 TOKENIZERS: dict[str, int]

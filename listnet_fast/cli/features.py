@@ -11,14 +11,14 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from ..annotating import annotate
 from ..errors import InputError
 from ..features import FEATURES, LEARNT
 from ..features.extend import SUITABLE
 from ..features.model_score import ModelScore
 from ..formats.streams import replacing
-from ..lists.container import Reading
-from ..metrics.references import SUBWORD_MARKERS
+from ..lists.container import Preprocessing
+from ..loading.references import SUBWORD_MARKERS
+from ..pipelines.annotate import annotate
 from . import options
 from .bar import Bar
 from .tuning import names
@@ -76,7 +76,7 @@ def run(args: Namespace) -> None:
         raise InputError("there is nothing to add: give --add, --neural or --feature")
     if learnt := LEARNT.keys() & set(args.add or ()):
         raise InputError(f"--add {min(learnt)} is learnt from a tuning set: give it to train")
-    reading = Reading(
+    reading = Preprocessing(
         tokenize=args.tokenize or SUITABLE,
         lowercase=args.lowercase,
         subwords=tuple(SUBWORD_MARKERS) if args.subwords == "undo" else (),

@@ -9,10 +9,10 @@ from itertools import groupby
 from typing import Any
 
 from ..errors import InputError
-from ..formats.nbest import Input
-from ..formats.nbest import paths_of as paths_of
 from ..formats.streams import Path
-from ..loading import Scoring, Storage
+from ..formats.text.nbest import Input
+from ..formats.text.nbest import paths_of as paths_of
+from ..loading import MetricOptions, Storage
 from ..metrics import METRICS
 
 
@@ -138,8 +138,8 @@ def add_scoring(parser: ArgumentParser, from_model: bool = False) -> None:
     )
 
 
-def scoring_of(args: Namespace) -> Scoring:
-    return Scoring(*(getattr(args, name) for name in Scoring._fields))
+def scoring_of(args: Namespace) -> MetricOptions:
+    return MetricOptions(*(getattr(args, name) for name in MetricOptions._fields))
 
 
 def add_storage(parser: ArgumentParser) -> None:

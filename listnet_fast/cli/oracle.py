@@ -9,8 +9,8 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from ..distilling import oracle
 from ..formats.streams import replacing
+from ..pipelines.oracle import oracle
 from . import options
 from .bar import Bar
 

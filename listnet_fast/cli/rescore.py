@@ -13,7 +13,7 @@ from argparse import ArgumentParser, Namespace
 from ..features import SELECTORS
 from ..formats.streams import replacing
 from ..model import Model
-from ..rescoring import consensus_model, rescore
+from ..pipelines.rescore import consensus_model, rescore
 from . import options
 from .bar import Bar
 

@@ -12,7 +12,7 @@ from argparse import ArgumentParser, Namespace
 from .._kernels.numbers import decimal_lines
 from ..errors import InputError
 from ..formats.streams import replacing
-from ..scoring import score
+from ..pipelines.score import score
 from . import options
 from .bar import Bar
 

@@ -8,7 +8,7 @@ from itertools import product
 from typing import Any
 
 from ..errors import InputError
-from ..formats.nbest import Input, as_paths
+from ..formats.text.nbest import Input, as_paths
 from . import options
 
 # Each is an option of the main set, and stands again after "--extra-" and "--test-".

@@ -17,7 +17,7 @@ from argparse import ArgumentParser, Namespace
 from ..errors import InputError
 from ..features import FEATURES
 from ..formats.streams import replacing
-from ..loading import Scoring, load
+from ..loading import MetricOptions, load
 from ..model import Model
 from ..reports.summary import training_summary
 from ..tuners.base import refuse_unused, tune
@@ -92,7 +92,7 @@ def run(args: Namespace) -> None:
             if args.cv is not None:
                 verdicts.append(evaluation.cross_validate(lists, tuning, args.cv, bar))
             if test:
-                trust = Scoring(trust_refs=scoring.trust_refs)
+                trust = MetricOptions(trust_refs=scoring.trust_refs)
                 verdicts.append(evaluation.evaluate(model, test, trust, args.threads, bar))
         output.write(model.to_json().encode())
         if args.weights_out:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from ..exchange import read_weights
+from ..model.decoder import read_weights
 from ..tuners import METHODS
 from ..tuners.base import Tuning
 

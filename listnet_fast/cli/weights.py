@@ -12,9 +12,9 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 
 from ..errors import InputError
-from ..exchange import FORMATS, decoder_weights
 from ..formats.streams import Path, replacing
 from ..model import Model
+from ..model.decoder import FORMATS, decoder_weights
 from . import options
 
 

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ..arrays import Doubles
+from .._support.arrays import Doubles
 from ..lists.shard import Shard
 
 if TYPE_CHECKING:

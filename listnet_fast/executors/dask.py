@@ -18,7 +18,7 @@ from operator import add
 from typing import Any, NamedTuple
 from weakref import WeakSet
 
-from ..arrays import Doubles, offsets_of
+from .._support.arrays import Doubles, offsets_of
 from ..errors import InputError, ListnetError
 from ..lists.shard import Shard
 from .base import Result, Shards

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from .._support.parallel import each, stream
 from ..lists.shard import Shard
-from ..parallel import each, stream
 from .base import Result, Shards
 from .budget import Budget
 from .store import Array, Record, Scratch, Store

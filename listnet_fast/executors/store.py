@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._kernels.block import PADDING
-from ..arrays import Bytes
+from .._support.arrays import Bytes
 from ..errors import ListnetError
 from ..formats.batch import Sparse
 from ..lists.shard import Shard

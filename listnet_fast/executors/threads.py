@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from .._support.parallel import each, stream
 from ..lists.shard import Shard
-from ..parallel import each, stream
 from .base import Result, Shards
 
 if TYPE_CHECKING:

@@ -5,17 +5,18 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
-from ..arrays import Doubles
+from .._support.arrays import Doubles
+from .._support.texts import TextLists
+from .._support.tokenizers import Tokenizer
 from ..errors import InputError
 from ..formats.batch import Batch
-from ..formats.schema import Group
-from ..texts import Groups, Tokenizer
+from ..formats.schema import ColumnGroup
 
 
 class Context(NamedTuple):
     """What a feature may know about the lists."""
 
-    groups: tuple[Group, ...]  # the first dense columns of a batch: those from files
+    groups: tuple[ColumnGroup, ...]  # the first dense columns of a batch: those from files
     tokenizer: Tokenizer
     source_tokenizer: Tokenizer
     total_sign: int = 1  # -1 if the decoder's total is a cost
@@ -24,7 +25,7 @@ class Context(NamedTuple):
 class Feature(ABC):
     """Computed from one list alone, in the same way for training and for rescoring."""
 
-    groups: tuple[Group, ...] = ()  # the dense columns that it fills
+    groups: tuple[ColumnGroup, ...] = ()  # the dense columns that it fills
     uses_total = False
     uses_sources = False
 
@@ -35,7 +36,7 @@ class Feature(ABC):
     def add(self, batch: Batch, columns: Doubles) -> None:
         """Fills its `columns` of `batch.dense`, or extends `batch.sparse` and `batch.names`."""
 
-    def source_words(self, batch: Batch) -> Groups:
+    def source_words(self, batch: Batch) -> TextLists:
         assert batch.sources is not None
         return self.context.source_tokenizer.groups(batch.sources)
 

@@ -11,11 +11,11 @@ from typing import ClassVar
 import numpy as np
 
 from .._kernels import formula, overlap, screen
-from ..arrays import Doubles, Ints
+from .._support.arrays import Doubles, Ints
+from .._support.texts import TextLists
 from ..errors import InputError
 from ..formats.batch import Batch
-from ..formats.schema import Group
-from ..texts import Groups
+from ..formats.schema import ColumnGroup
 from .base import Feature
 
 MAX_PAIRWISE = 10_000  # distinct texts in one list
@@ -61,14 +61,14 @@ class Aggregate(Feature):
         weights = np.bincount(batch.text_of, votes, len(words.texts)).astype(np.float64)
         columns[:] = self.values(words, weights[None]).T[batch.text_of]
 
-    def values(self, words: Groups, weights: Doubles) -> Doubles:
+    def values(self, words: TextLists, weights: Doubles) -> Doubles:
         """One row per column of the feature, with one value per text."""
         (stats,) = overlap.aggregate_statistics(words, self.utility, weights)
         return formula.values(_FORMULAS[self.utility], stats)[None]
 
 
 class Pairwise(Aggregate):
-    def values(self, words: Groups, weights: Doubles) -> Doubles:
+    def values(self, words: TextLists, weights: Doubles) -> Doubles:
         if (size := np.diff(words.bounds).max(initial=0)) > MAX_PAIRWISE:
             raise InputError(
                 f"a list has {size:,} distinct texts, and the limit for pairwise consensus is "
@@ -80,36 +80,36 @@ class Pairwise(Aggregate):
 class Consensus(Aggregate):
     """The matches of orders 1 to 4, clipped at the list's mean counts, and the BLEU+1 of them."""
 
-    groups = (Group("@consensus", 5),)
+    groups = (ColumnGroup("@consensus", 5),)
 
-    def values(self, words: Groups, weights: Doubles) -> Doubles:
+    def values(self, words: TextLists, weights: Doubles) -> Doubles:
         (stats,) = overlap.aggregate_statistics(words, "bleu", weights)
         return np.vstack([stats[2:6], formula.values(formula.BLEU_PLUS_ONE, stats)])
 
 
 class ConsensusBleu(Aggregate):
-    groups = (Group("@consensus-bleu"),)
+    groups = (ColumnGroup("@consensus-bleu"),)
 
 
 class ConsensusChrf(Aggregate):
-    groups = (Group("@consensus-chrf"),)
+    groups = (ColumnGroup("@consensus-chrf"),)
     utility = "chrf"
 
 
 class PosteriorBleu(ConsensusBleu):
-    groups = (Group("@posterior-bleu"),)
+    groups = (ColumnGroup("@posterior-bleu"),)
     uses_total = True
 
 
 class PosteriorChrf(ConsensusChrf):
-    groups = (Group("@posterior-chrf"),)
+    groups = (ColumnGroup("@posterior-chrf"),)
     uses_total = True
 
 
 class PairwiseBleu(Pairwise):
-    groups = (Group("@pairwise-bleu"),)
+    groups = (ColumnGroup("@pairwise-bleu"),)
 
 
 class PairwiseChrf(Pairwise):
-    groups = (Group("@pairwise-chrf"),)
+    groups = (ColumnGroup("@pairwise-chrf"),)
     utility = "chrf"

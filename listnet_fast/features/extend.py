@@ -4,28 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from .._support.tokenizers import Tokenizer, suitable_tokenizer
 from ..errors import InputError
 from ..formats.batch import Batch, total_sign
-from ..formats.schema import TOTAL, Group, width_of
-from ..formats.source import Source
-from ..lists.container import Reading
-from ..metrics.references import suitable_tokenizer
-from ..texts import Tokenizer
+from ..formats.schema import TOTAL, ColumnGroup, width_of
+from ..formats.text.indexed import Source
+from ..lists.container import Preprocessing
 from . import feature_class
 from .base import Context
 
 SUITABLE = "auto"  # in place of a tokeniser: the one that suits the script of the lists
 
 
-class Extender:
+class FeatureSet:
     """The columns are those from files, those of the built-in features, and last the total."""
 
     def __init__(
         self,
-        groups: tuple[Group, ...],
+        groups: tuple[ColumnGroup, ...],
         has_total: bool,
         has_sources: bool,
-        reading: Reading,
+        reading: Preprocessing,
         total_sign: int = 1,
     ) -> None:
         tokenizer = Tokenizer(reading.tokenize, reading.lowercase)
@@ -38,7 +37,7 @@ class Extender:
             if feature.uses_total and not has_total:
                 raise InputError(f"the feature {name} needs the total, and the lists have none")
         added = tuple(group for feature in self.features for group in feature.groups)
-        self.groups = groups + added + (Group(TOTAL),) * has_total
+        self.groups = groups + added + (ColumnGroup(TOTAL),) * has_total
         self.has_total = has_total
         self._first, self._spare = width_of(groups), width_of(added)
         taken = {group.name for group in groups} & {
@@ -50,16 +49,18 @@ class Extender:
             )
 
     @classmethod
-    def of(cls, source: Source, reading: Reading) -> Extender:
+    def of(cls, source: Source, reading: Preprocessing) -> FeatureSet:
         if reading.tokenize == SUITABLE:
             reading = reading._replace(tokenize=suitable_tokenizer(source.first_texts(128)[1]))
         if reading.tokenize_source == SUITABLE and source.sources is not None:
             reading = reading._replace(tokenize_source=suitable_tokenizer(source.sources.texts))
         given = (source.groups + source.given_groups, source.has_total, source.sources is not None)
-        extender = cls(*given, reading)
-        weighted = [feature.groups[0].name for feature in extender.features if feature.uses_total]
+        feature_set = cls(*given, reading)
+        weighted = [
+            feature.groups[0].name for feature in feature_set.features if feature.uses_total
+        ]
         if not weighted:
-            return extender
+            return feature_set
         if len(source.files) > 1:
             raise InputError(f"{weighted[0]} uses the total, which pooled files do not share")
         return cls(*given, reading, total_sign(next(source.batches(total=True)).tally))

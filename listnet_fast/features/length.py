@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from .._kernels.words import count_words
-from ..arrays import Doubles, Ints
+from .._support.arrays import Doubles, Ints
 from ..formats.batch import Batch
-from ..formats.schema import TOTAL, Group
+from ..formats.schema import TOTAL, ColumnGroup
 from .base import Context, Feature
 
 LENGTH = "@length"
@@ -19,14 +19,14 @@ def _lengths(batch: Batch, context: Context) -> Ints:
 
 
 class Length(Feature):
-    groups = (Group(LENGTH),)
+    groups = (ColumnGroup(LENGTH),)
 
     def add(self, batch: Batch, columns: Doubles) -> None:
         columns[:, 0] = _lengths(batch, self.context)
 
 
 class LengthRatio(Feature):
-    groups = (Group("@length-ratio"),)
+    groups = (ColumnGroup("@length-ratio"),)
     uses_sources = True
 
     def add(self, batch: Batch, columns: Doubles) -> None:
@@ -40,8 +40,8 @@ class PerToken(Feature):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.uses_total = not context.groups
-        scores = context.groups or (Group(TOTAL),)
-        self.groups = tuple(Group(PER_TOKEN + group.name, group.width) for group in scores)
+        scores = context.groups or (ColumnGroup(TOTAL),)
+        self.groups = tuple(ColumnGroup(PER_TOKEN + group.name, group.width) for group in scores)
 
     def add(self, batch: Batch, columns: Doubles) -> None:
         scores = self.totals(batch)[:, None] if self.uses_total else batch.dense

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Doubles
+from .._support.arrays import Doubles
 from ..errors import InputError
 from ..formats.batch import Batch
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Doubles
+from .._support.arrays import Doubles
 from ..errors import InputError, ListnetError
 
 try:

@@ -6,9 +6,9 @@ import numpy as np
 
 from .._kernels import terms
 from .._kernels.names import Names
-from ..arrays import Doubles, offsets_of
+from .._support.arrays import Doubles, offsets_of
+from .._support.texts import Texts
 from ..formats.batch import Batch, Sparse
-from ..texts import Texts
 from .base import Feature
 
 IN_REFERENCE = "@reference"  # stands before the name of a word or a bigram

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import ClassVar
 
 from .._kernels import terms
-from ..arrays import Doubles
+from .._support.arrays import Doubles
 from ..formats.batch import Batch, Sparse
 from .base import Feature
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from .._kernels import screen
 from .._kernels.names import Names
-from ..arrays import Bytes, Codes, Doubles, Flags, Floats, Ints, offsets_of, ranges
-from ..texts import Groups, Tokenizer
+from .._support.arrays import Bytes, Codes, Doubles, Flags, Floats, Ints, offsets_of, ranges
+from .._support.texts import TextLists
+from .._support.tokenizers import Tokenizer
 
 
 class Sparse(NamedTuple):
@@ -46,14 +47,14 @@ class Batch:
 
     first: int  # the position of the first list among all lists
     bounds: Ints  # list i is rows bounds[i] to bounds[i + 1] - 1
-    texts: Groups  # each list's distinct texts
+    texts: TextLists  # each list's distinct texts
     text_of: Ints  # by row
     dense: Doubles  # by row: the file's columns, columns left free for built-in features, the total
     sparse: Sparse | None = None
     names: Names  # of the sparse features; it grows from one batch of a source to the next
     targets: Doubles | None = None  # by row
-    references: Groups | None = None  # by list
-    sources: Groups | None = None  # by list
+    references: TextLists | None = None  # by list
+    sources: TextLists | None = None  # by list
     # What only a batch from a file has:
     row_of: Ints  # by line
     line_bounds: Ints  # list i is lines line_bounds[i] to line_bounds[i + 1] - 1
@@ -63,12 +64,12 @@ class Batch:
     missed: Flags  # by group of the file: whether a line so far has lacked it
 
     def __init__(self) -> None:
-        self._words: dict[Tokenizer, Groups] = {}
+        self._words: dict[Tokenizer, TextLists] = {}
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
 
-    def words(self, tokenizer: Tokenizer) -> Groups:
+    def words(self, tokenizer: Tokenizer) -> TextLists:
         """`texts` split into words, once for everyone who asks."""
         if tokenizer not in self._words:
             self._words[tokenizer] = tokenizer.groups(self.texts)

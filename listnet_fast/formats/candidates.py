@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from ..errors import InputError
-from .nbest import Input
+from .text.nbest import Input
 
 Numbers = Sequence[Sequence[float]]
 

@@ -9,9 +9,8 @@ import numpy as np
 
 from .._kernels.numbers import line_numbers
 from .._kernels.words import SLACK
-from ..arrays import Doubles, Ints, offsets_of, ranges
-from ..errors import InputError, at
-from .faults import quoted
+from .._support.arrays import Doubles, Ints, offsets_of, ranges
+from ..errors import InputError, at, quoted
 from .streams import LONE_CR, NOT_UTF8, Path, name_of, read_chunks
 
 _BLOCK = 1 << 12  # runs that are moved at a time

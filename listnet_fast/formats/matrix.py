@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from .._kernels.names import Names
-from ..arrays import Doubles, Ints, offsets_of
+from .._support.arrays import Doubles, Ints, offsets_of
+from .._support.texts import Texts
 from ..errors import InputError
-from ..texts import Texts
 from .batch import Batch, Sparse
-from .index import MAX_LIST_LINES
-from .schema import FEW_SPARSE, Group
+from .schema import FEW_SPARSE, ColumnGroup
+from .text.index import MAX_LIST_LINES
 
 _BATCH_VALUES = 1 << 17
 
@@ -59,9 +59,9 @@ class Matrix:
         return len(self.bounds) - 1
 
     @property
-    def groups(self) -> tuple[Group, ...]:
+    def groups(self) -> tuple[ColumnGroup, ...]:
         """The dense features."""
-        return () if self.sparse else tuple(map(Group, self.names))
+        return () if self.sparse else tuple(map(ColumnGroup, self.names))
 
     def cuts(self, start: int, stop: int, rows: int) -> list[tuple[int, int]]:
         """Lists start to stop - 1 in stretches of about so many rows."""

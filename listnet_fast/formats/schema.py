@@ -10,7 +10,7 @@ UNLABELLED = "@scores"
 FEW_SPARSE = 64  # so few sparse features are better off as dense columns
 
 
-class Group(NamedTuple):
+class ColumnGroup(NamedTuple):
     """A named run of dense columns. The second group with one label is named "label#2"."""
 
     name: str
@@ -34,17 +34,17 @@ class Group(NamedTuple):
         return [self.name] if self.width == 1 else [f"{self.name}_{i}" for i in range(self.width)]
 
 
-def labels_of(groups: Sequence[Group]) -> list[str]:
-    """Like `Group.label`, but a name such as "run#2" is its own label unless there is a "run"."""
+def labels_of(groups: Sequence[ColumnGroup]) -> list[str]:
+    """Each group's `label`. A name such as "run#2" is its own label unless there is a "run"."""
     names = {group.name for group in groups} | {""}
     return [group.label if group.label in names else group.name for group in groups]
 
 
-def width_of(groups: Iterable[Group]) -> int:
+def width_of(groups: Iterable[ColumnGroup]) -> int:
     return sum(group.width for group in groups)
 
 
-def places(groups: Iterable[Group]) -> dict[str, slice]:
+def places(groups: Iterable[ColumnGroup]) -> dict[str, slice]:
     """Each group's columns, by name."""
     found, start = {}, 0
     for group in groups:

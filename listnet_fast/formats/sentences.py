@@ -10,13 +10,13 @@ import numpy as np
 
 from .._kernels import parsing
 from .._kernels.names import Names
-from ..arrays import Ints, offsets_of
-from ..errors import InputError, at
-from ..texts import Groups, Texts
-from .faults import explain, quoted
-from .layout import COUNTED
-from .source import Source
+from .._support.arrays import Ints, offsets_of
+from .._support.texts import TextLists, Texts
+from ..errors import InputError, at, quoted
 from .streams import LONE_CR, NOT_UTF8, Path, ends_lines_with_cr, name_of, read_utf8
+from .text.faults import explain
+from .text.indexed import Source
+from .text.layout import COUNTED
 
 
 def read_lines(path: Path, encoding: str) -> Texts:
@@ -117,7 +117,7 @@ def read_sentences(
     source: Source,
     encoding: str,
     kind: str = "reference",
-) -> tuple[Groups, Ints]:
+) -> tuple[TextLists, Ints]:
     """One group per sentence, with its line from every file, and the sentence of each list."""
     files, names = [read_lines(path, encoding) for path in paths], list(map(name_of, paths))
     if (keys := source.keys) is not None:
@@ -132,8 +132,8 @@ def read_sentences(
     return sentences, _positions(source, len(sentences), filled, names[0], kind)
 
 
-def line_by_line(files: Sequence[Texts], paths: Sequence[Path]) -> Groups:
-    """Group i holds line i of every file. Only blank lines at the end may be left over."""
+def line_by_line(files: Sequence[Texts], paths: Sequence[Path]) -> TextLists:
+    """List i holds line i of every file. Only blank lines at the end may be left over."""
     sizes, count = list(map(len, files)), min(map(len, files))
     for path, lines in zip(paths, files, strict=True):
         if _filled(lines) > count:
@@ -141,4 +141,4 @@ def line_by_line(files: Sequence[Texts], paths: Sequence[Path]) -> Groups:
             raise InputError(f"{short} has {count:,} lines, but {name_of(path)} has {len(lines):,}")
     order = (np.arange(count)[:, None] + offsets_of(sizes)[:-1]).ravel()
     texts = files[0] if len(files) == 1 else Texts.concatenate(files).take(order)
-    return Groups(texts, np.arange(count + 1) * len(files))
+    return TextLists(texts, np.arange(count + 1) * len(files))

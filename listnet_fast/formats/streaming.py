@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 
-from ..parallel import Result, stream
-from ..progress import Progress
-from .source import BATCH_BYTES, Source
+from .._support.parallel import Result, stream
+from .._support.progress import Progress
+from .text.indexed import BATCH_BYTES, Source
 
 _SECTION = 256 * BATCH_BYTES  # divided into parts at one time, so that those do not pile up
 

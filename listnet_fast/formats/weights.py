@@ -7,9 +7,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ..errors import InputError, at
-from .faults import quoted
-from .schema import Group
+from ..errors import InputError, at, quoted
+from .schema import ColumnGroup
 from .streams import Path, name_of, read_utf8
 
 Named = Mapping[str, Sequence[float]]
@@ -165,7 +164,7 @@ def _labelled(label: str, values: Sequence[float]) -> str:
 def dense_text(weights: Named) -> str:
     """A dense-init file."""
     return "".join(
-        f"{_labelled(Group(name).label, [value])}\n"
+        f"{_labelled(ColumnGroup(name).label, [value])}\n"
         for name, values in weights.items()
         for value in values
     )
@@ -176,7 +175,7 @@ def column_text(weights: Named, between: str) -> str:
     return "".join(
         f"{column}{between}{written(value)}\n"
         for name, values in weights.items()
-        for column, value in zip(Group(name, len(values)).columns, values, strict=True)
+        for column, value in zip(ColumnGroup(name, len(values)).columns, values, strict=True)
     )
 
 

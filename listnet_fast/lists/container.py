@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 
 from .._kernels import passes
-from ..arrays import Doubles, Flags, Floats, Ints
-from ..formats.schema import Group, places
-from ..texts import Texts
+from .._support.arrays import Doubles, Flags, Floats, Ints
+from .._support.texts import Texts
+from ..formats.schema import ColumnGroup, places
 from .shard import Shard
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 
-class Reading(NamedTuple):
+class Preprocessing(NamedTuple):
     """What was decided about the input, and must be done again to the lists that are rescored."""
 
     tokenize: str = "13a"  # for built-in features; the metric has its own
@@ -41,10 +41,10 @@ class Lists:
 
     shards: Shards
     ids: Ints  # the lists' positions among all that were read
-    groups: tuple[Group, ...]  # the dense features
+    groups: tuple[ColumnGroup, ...]  # the dense features
     sparse_names: Texts
     metric: Metric
-    reading: Reading
+    reading: Preprocessing
     counts: dict[str, int]  # of lines, repeats and so on, for the summary
     total_sign: int  # -1 if the order of the lists shows the decoder's total to be a cost
     spread: Doubles  # by dense column: its standard deviation within lists, 0 if it is constant

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Doubles, Floats, Ints, ranges
+from .._support.arrays import Doubles, Floats, Ints, ranges
 from .container import Lists
 from .shard import Shard
 

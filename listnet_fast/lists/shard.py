@@ -11,7 +11,7 @@ import numpy as np
 
 from .._kernels import screen
 from .._kernels.block import PADDING, Block
-from ..arrays import Codes, Doubles, Flags, Floats, Ints, offsets_of
+from .._support.arrays import Codes, Doubles, Flags, Floats, Ints, offsets_of
 from ..formats.batch import Batch, Sparse
 
 
@@ -134,7 +134,9 @@ class Shard:
     def without_sparse(self) -> Shard:
         return replace(self, sparse=None)
 
-    def settled(self, columns: int, numbers: Codes, vocabulary: int, densify: bool) -> Shard:
+    def renumber_sparse(
+        self, columns: int, numbers: Codes, vocabulary: int, densify: bool
+    ) -> Shard:
         """With only its first dense `columns`, and its sparse features given their final `numbers`.
 
         With `densify` those become further dense columns.

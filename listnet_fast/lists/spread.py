@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import Doubles
+from .._support.arrays import Doubles
 
 _OCTAVES = 600  # more than the variances of single-precision values span
 _TYPICAL = 0.98  # the share of lists that are taken to be ordinary

@@ -7,27 +7,27 @@ from contextlib import ExitStack
 
 import numpy as np
 
+from .._support.parallel import each, thread_count
+from .._support.progress import Progress, quiet
 from ..executors.base import Shards
 from ..executors.threads import MemoryShards
 from ..features import completed
-from ..features.extend import Extender
-from ..formats.nbest import Input
+from ..features.extend import FeatureSet
+from ..formats.text.nbest import Input
 from ..lists.container import Lists
-from ..parallel import each, thread_count
-from ..progress import Progress, quiet
 from .assembly import assemble
-from .building import Job, Notes, build_shard
+from .building import Job, ShardReport, build_shard
 from .opening import prepare
-from .options import Scoring, Storage
+from .options import MetricOptions, Storage
 
-__all__ = ["Scoring", "Storage", "load"]
+__all__ = ["MetricOptions", "Storage", "load"]
 
 _SURELY_FITS = 32 << 20  # so little input is read without asking how much memory there is
 
 
 def _build(
     job: Job, sets: Sequence[Input], storage: Storage, threads: int, progress: Progress
-) -> tuple[Shards, Sequence[Notes]]:
+) -> tuple[Shards, Sequence[ShardReport]]:
     if storage.scheduler is not None:
         from .cluster import build_on_workers
 
@@ -44,7 +44,7 @@ def _build(
 
 def load(
     sets: Sequence[Input],
-    scoring: Scoring = Scoring(),
+    scoring: MetricOptions = MetricOptions(),
     features: Sequence[str] = ("length",),
     total: bool = True,
     threads: int | None = None,
@@ -64,9 +64,9 @@ def load(
     with ExitStack() as closing:
         sources, metric, reading, spare = prepare(sets, scoring, closing, threads)
         reading = reading._replace(features=completed(features))
-        extender = Extender.of(sources[0], reading)
-        shards, notes = _build(Job(sources, extender, metric), sets, storage, threads, progress)
-    groups = list(extender.groups)
+        feature_set = FeatureSet.of(sources[0], reading)
+        shards, notes = _build(Job(sources, feature_set, metric), sets, storage, threads, progress)
+    groups = list(feature_set.groups)
     # To Moses a label such as comet_qe is sparse. Where no feature comes and goes, it is not.
     if not sources[0].omits_zeros and not any(n.missed or len(n.sparse_names) for n in notes):
         own = sources[0].groups

@@ -3,33 +3,30 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
 
-from .._kernels import passes
 from .._kernels.names import Names
-from ..arrays import Codes, Doubles
+from .._support.arrays import Codes
+from .._support.texts import Texts
 from ..executors.base import Shards
 from ..features import LEARNT
 from ..formats.batch import total_sign
-from ..formats.schema import FEW_SPARSE, TOTAL, Group, width_of
-from ..lists import spread
-from ..lists.container import Lists, Reading
+from ..formats.schema import FEW_SPARSE, TOTAL, ColumnGroup, width_of
+from ..lists.container import Lists, Preprocessing
+from ..lists.scales import with_feature_scales
 from ..lists.shard import Shard
 from ..metrics.base import Metric
-from ..metrics.targets import Gain
-from ..texts import Texts
-from .building import Notes
+from .building import ShardReport
 
 
 def assemble(
     shards: Shards,
-    notes: Sequence[Notes],
-    groups: Sequence[Group],
+    notes: Sequence[ShardReport],
+    groups: Sequence[ColumnGroup],
     metric: Metric,
-    reading: Reading,
+    reading: Preprocessing,
     total: bool,
     threads: int,
 ) -> Lists:
@@ -43,10 +40,11 @@ def assemble(
     sparse_names, numbers = _numbered(notes)
     densify = len(sparse_names) <= FEW_SPARSE and LEARNT.keys().isdisjoint(reading.features)
     shards = shards.apply_each(
-        Shard.settled, [(width_of(groups), own, len(sparse_names), densify) for own in numbers]
+        Shard.renumber_sparse,
+        [(width_of(groups), own, len(sparse_names), densify) for own in numbers],
     )
     if densify:
-        groups, sparse_names = [*groups, *map(Group, sparse_names)], Texts.of([])
+        groups, sparse_names = [*groups, *map(ColumnGroup, sparse_names)], Texts.of([])
     unknown = np.ones(width_of(groups))
     lists = Lists(
         shards=shards,
@@ -64,10 +62,10 @@ def assemble(
         unit=1.0,
         threads=threads,
     )
-    return surveyed(lists)
+    return with_feature_scales(lists)
 
 
-def _numbered(notes: Sequence[Notes]) -> tuple[Texts, list[Codes]]:
+def _numbered(notes: Sequence[ShardReport]) -> tuple[Texts, list[Codes]]:
     """The names of all sparse features, and the numbers that those of each shard have among them.
 
     Names of one kind, the files' or a built-in feature's, appear in the same order however the
@@ -84,25 +82,3 @@ def _numbered(notes: Sequence[Notes]) -> tuple[Texts, list[Codes]]:
     places = np.empty(len(order), np.int32)
     places[order] = np.arange(len(order))
     return texts.take(order), [places[own] for own in numbers]
-
-
-def surveyed(lists: Lists) -> Lists:
-    """The lists with their spreads measured, and scaled by them."""
-    variances = lists.shards.implementation(passes.variances)
-    spreads = spread.spreads(lists.sum(_histogram, variances), len(lists))
-    lows, highs = zip(*lists.map(_range), strict=True)
-    return replace(
-        lists,
-        spread=spreads[:-1],
-        gain_spread=float(spreads[-1]),
-        extent=np.max(highs, axis=0) - np.min(lows, axis=0),
-        unit=2.0 ** np.frexp(spreads[-1])[1] if isinstance(lists.metric, Gain) else 1.0,
-    ).scaled(1 / np.where(spreads[:-1] > 0, spreads[:-1], 1))
-
-
-def _histogram(shard: Shard, variances: Callable[[Shard], Doubles]) -> Doubles:
-    return spread.histogram(variances(shard))
-
-
-def _range(shard: Shard) -> tuple[Doubles, Doubles]:
-    return shard.low, shard.high

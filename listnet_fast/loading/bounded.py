@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ..arrays import offsets_of
+from .._support.arrays import offsets_of
+from .._support.parallel import each
+from .._support.progress import Progress
+from .._support.texts import Texts
 from ..executors.base import Shards
 from ..executors.budget import Budget
 from ..executors.threads import MemoryShards
 from ..formats.batch import Batch
 from ..formats.schema import FEW_SPARSE, width_of
-from ..formats.source import BATCH_BYTES, Source
+from ..formats.text.indexed import BATCH_BYTES, Source
 from ..lists.shard import Shard
-from ..parallel import each
-from ..progress import Progress
-from ..texts import Texts
-from .building import Job, Notes, build_shard
+from .building import Job, ShardReport, build_shard
 
 if TYPE_CHECKING:
     from ..executors.store import Array, Record, Store
@@ -34,18 +34,18 @@ class _Spilled(NamedTuple):
     """A shard on disk. The names of its sparse features, which may be as large, are there too."""
 
     record: Record
-    notes: Notes
+    notes: ShardReport
     names: tuple[int, int, int]  # their place, the size of their offsets, and that of their text
 
 
-class _SpilledNotes(Sequence[Notes]):
+class _SpilledReports(Sequence[ShardReport]):
     def __init__(self, store: Store, spilled: Sequence[_Spilled]) -> None:
         self._store, self._spilled = store, spilled
 
     def __len__(self) -> int:
         return len(self._spilled)
 
-    def __getitem__(self, number: int) -> Notes:  # type: ignore[override]
+    def __getitem__(self, number: int) -> ShardReport:  # type: ignore[override]
         _, notes, (place, offsets, text) = self._spilled[number]
         data = self._store.mapped(place, offsets + text)
         return notes._replace(sparse_names=Texts(data[offsets:], data[:offsets].view(np.int64)))
@@ -57,11 +57,13 @@ class _Keeper:
     def __init__(self, budget: Budget) -> None:
         self._budget, self._lock = budget, threading.Lock()
         self._held = self._rows = self._names = 0
-        self._kept: dict[int, tuple[Shard, Notes]] = {}  # both by the position of the first list
+        self._kept: dict[
+            int, tuple[Shard, ShardReport]
+        ] = {}  # both by the position of the first list
         self._spilled: dict[int, _Spilled] = {}
         self._store: Store | None = None
 
-    def add(self, shard: Shard, notes: Notes) -> None:
+    def add(self, shard: Shard, notes: ShardReport) -> None:
         with self._lock:
             self._kept[int(shard.ids[0])] = shard, notes
             if self._fits(shard, notes.sparse_names) and self._store is None:
@@ -90,7 +92,7 @@ class _Keeper:
         densified = 4 * self._rows * (len(shard.dense) + FEW_SPARSE)
         return self._budget.holds(self._held + (densified if 0 < self._names <= FEW_SPARSE else 0))
 
-    def result(self, threads: int) -> tuple[Shards, Sequence[Notes]]:
+    def result(self, threads: int) -> tuple[Shards, Sequence[ShardReport]]:
         if self._store is None:
             shards, notes = zip(*map(self._kept.get, sorted(self._kept)), strict=True)
             return MemoryShards(shards, threads, self._budget.less(self._held)), notes
@@ -100,7 +102,7 @@ class _Keeper:
         for entry in spilled:
             entry.notes.counts.update(on_disk=entry.notes.counts["lines"])
         disk = DiskShards(self._store, [entry.record for entry in spilled], self._budget, threads)
-        return disk, _SpilledNotes(self._store, spilled)
+        return disk, _SpilledReports(self._store, spilled)
 
 
 def _held_by(source: Source) -> int:
@@ -124,7 +126,7 @@ def _longest_list(source: Source) -> int:
 
 def build_within(
     job: Job, budget: Budget, threads: int, progress: Progress
-) -> tuple[Shards, Sequence[Notes]]:
+) -> tuple[Shards, Sequence[ShardReport]]:
     budget.spending(sum(map(_spent_on_opening, job.sources)), "opening these lists")
     budget = budget.spending(sum(map(_held_by, job.sources)), "training on these lists")
     beyond_batch = _TEXT_COPIES * max(0, max(map(_longest_list, job.sources)) - 2 * BATCH_BYTES)
@@ -132,7 +134,7 @@ def build_within(
     for_reading = budget.spending(beyond_batch * readers, "to read the longest list")
     most, keeper = for_reading.shard_bytes(readers), _Keeper(for_reading)
     row_bytes, read = (
-        4 * (width_of(job.extender.groups) + job.metric.width + 1),
+        4 * (width_of(job.feature_set.groups) + job.metric.width + 1),
         job.reader(progress),
     )
 

@@ -8,21 +8,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..features.extend import Extender
+from .._support.arrays import Floats, Ints
+from .._support.progress import Progress
+from .._support.texts import Texts
+from ..features.extend import FeatureSet
 from ..formats.batch import Batch
-from ..formats.source import Source
+from ..formats.text.indexed import Source
 from ..lists.shard import Shard
 from ..metrics.base import Metric
 from ..metrics.targets import Gain
-from ..progress import Progress
-from ..texts import Texts
 
 _SHARD_BYTES = (1 << 20, 64 << 20)  # the least and the most input that makes one shard
 _SHARDS_PER_THREAD = 4
 
 
-class Notes(NamedTuple):
+class ShardReport(NamedTuple):
     """What reading a shard showed."""
 
     counts: Counter[str]
@@ -40,7 +40,7 @@ def measure(batch: Batch, metric: Metric) -> tuple[Floats, Ints]:
     return metric.statistics(batch.words(metric.tokenizer), references), batch.text_of
 
 
-def build_shard(batches: Iterable[Batch], metric: Metric) -> tuple[Shard, Notes]:
+def build_shard(batches: Iterable[Batch], metric: Metric) -> tuple[Shard, ShardReport]:
     pieces = []
     counts: Counter[str] = Counter()
     for batch in batches:
@@ -51,14 +51,16 @@ def build_shard(batches: Iterable[Batch], metric: Metric) -> tuple[Shard, Notes]
             repeats=len(batch.row_of) - len(batch.dense),
             unusable=len(batch.dense) - pieces[-1].rows,
         )
-    return Shard.concatenate(pieces), Notes(counts, batch.names.texts(), bool(batch.missed.any()))
+    return Shard.concatenate(pieces), ShardReport(
+        counts, batch.names.texts(), bool(batch.missed.any())
+    )
 
 
 class Job(NamedTuple):
     """The lists to be read, and what turns them into shards."""
 
     sources: Sequence[Source]
-    extender: Extender
+    feature_set: FeatureSet
     metric: Metric
 
     @property
@@ -74,7 +76,7 @@ class Job(NamedTuple):
         size = self.size
 
         def batches(part: Source) -> Iterator[Batch]:
-            for batch in self.extender.batches(part):
+            for batch in self.feature_set.batches(part):
                 yield batch
                 progress("reading", len(batch.data), size)
 

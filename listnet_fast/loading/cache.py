@@ -13,12 +13,12 @@ from .. import __version__
 from .._kernels.words import TOKENIZERS
 from ..errors import InputError
 from ..executors.budget import Budget
-from ..formats.nbest import Input, paths_of
 from ..formats.streams import replacing
+from ..formats.text.nbest import Input, paths_of
 from ..lists.container import Lists
 from . import cache_file
 from .fingerprints import fingerprint, let_age
-from .options import Scoring, Storage
+from .options import MetricOptions, Storage
 
 _DRAFT = ".listnet-fast-cache"  # how the names of unfinished files begin
 
@@ -26,7 +26,7 @@ _DRAFT = ".listnet-fast-cache"  # how the names of unfinished files begin
 def cached(
     read: Callable[[], Lists],
     sets: Sequence[Input],
-    scoring: Scoring,
+    scoring: MetricOptions,
     options: object,
     storage: Storage,
     threads: int,
@@ -62,7 +62,7 @@ def _plain(value: object) -> object:
     return os.fspath(value) if isinstance(value, os.PathLike) else repr(value)
 
 
-def _versions(scoring: Scoring) -> list[str]:
+def _versions(scoring: MetricOptions) -> list[str]:
     """Those of the code that makes the numbers."""
     if scoring.tokenize in (None, *TOKENIZERS):
         return [__version__]

@@ -16,16 +16,17 @@ from typing import Any
 import numpy as np
 
 from .._kernels.names import Names
-from ..arrays import Bytes, Doubles, Ints, offsets_of
+from .._support.arrays import Bytes, Doubles, Ints, offsets_of
+from .._support.texts import Texts
+from .._support.tokenizers import Tokenizer
 from ..errors import InputError
 from ..executors.budget import Budget
 from ..executors.disk import DiskShards, MappedShards
 from ..executors.store import Record, Store, aligned
-from ..formats.schema import Group, width_of
-from ..lists.container import Lists, Reading
+from ..formats.schema import ColumnGroup, width_of
+from ..lists.container import Lists, Preprocessing
 from ..lists.shard import Shard
 from ..metrics import metric_class
-from ..texts import Texts, Tokenizer
 from .bounded import LIST_BYTES
 
 FORMAT = 1
@@ -164,12 +165,13 @@ def _records(table: Ints, end: int) -> list[Record]:
 def _fields(facts: dict[str, Any], records: list[Record], names: Texts) -> dict[str, Any]:
     """Those of `Lists`, which must agree with the shards."""
     groups = tuple(
-        Group(str(name), int(width), bool(required)) for name, width, required in facts["groups"]
+        ColumnGroup(str(name), int(width), bool(required))
+        for name, width, required in facts["groups"]
     )
     kind, tokenizer, lowercase = facts["metric"]
     metric = metric_class(kind)(Tokenizer(str(tokenizer), bool(lowercase)))
-    usual = Reading()._asdict().items()
-    reading = Reading._make(type(value)(facts["reading"][name]) for name, value in usual)
+    usual = Preprocessing()._asdict().items()
+    reading = Preprocessing._make(type(value)(facts["reading"][name]) for name, value in usual)
     counts = Counter({name: int(count) for name, count in facts["counts"].items()})
     vectors: dict[str, Doubles] = {name: np.array(facts[name], np.float64) for name in _VECTORS}
     width = width_of(groups)

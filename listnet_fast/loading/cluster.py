@@ -14,17 +14,17 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import __version__
+from .._support.progress import Progress, quiet
+from .._support.texts import TextLists, Texts
 from ..errors import InputError, ListnetError
 from ..executors import dask
 from ..executors.base import Shards
 from ..executors.budget import Budget
-from ..formats.nbest import Input, as_paths
-from ..formats.source import BATCH_BYTES, Source
 from ..formats.streams import InputFile, Path, name_of, open_input
-from ..progress import Progress, quiet
-from ..texts import Groups, Texts
+from ..formats.text.indexed import BATCH_BYTES, Source
+from ..formats.text.nbest import Input, as_paths
 from .bounded import build_within
-from .building import Job, Notes
+from .building import Job, ShardReport
 from .options import Storage
 
 import distributed  # isort: skip  (executors/dask.py says what to do if it is missing)
@@ -106,8 +106,8 @@ class ReadShare:
 def _portable(part: Source) -> Source:
     """The part without open files, and without the sentences of other parts."""
 
-    def own(groups: Groups | None) -> Groups | None:
-        return groups and Groups(Texts.concatenate([groups.texts]), groups.bounds)
+    def own(groups: TextLists | None) -> TextLists | None:
+        return groups and TextLists(Texts.concatenate([groups.texts]), groups.bounds)
 
     return replace(part, files=(), references=own(part.references), sources=own(part.sources))
 
@@ -123,7 +123,7 @@ def _connect(address: str) -> distributed.Client:
 
 def build_on_workers(
     job: Job, sets: Sequence[Input], storage: Storage, progress: Progress
-) -> tuple[Shards, Sequence[Notes]]:
+) -> tuple[Shards, Sequence[ShardReport]]:
     files = [[_File.of(path, own.encoding) for path in as_paths(own.nbest)] for own in sets]
     with ExitStack() as closing:
         client = storage.scheduler

@@ -7,27 +7,31 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import NamedTuple
 
+from .._support.tokenizers import Tokenizer, suitable_tokenizer
 from ..errors import InputError
-from ..formats.nbest import Input, open_nbest
-from ..formats.source import Source
-from ..lists.container import Reading
+from ..formats.text.indexed import Source
+from ..formats.text.nbest import Input, open_nbest
+from ..lists.container import Preprocessing
 from ..metrics import metric_class
 from ..metrics.base import Metric
-from ..metrics.references import SUBWORD_MARKERS, suitable_tokenizer, with_references
 from ..metrics.targets import Gain
-from ..texts import Tokenizer
-from .options import Scoring
+from .options import MetricOptions
+from .references import SUBWORD_MARKERS, with_references
 
 
 class Prepared(NamedTuple):
     sources: list[Source]
     metric: Metric
-    reading: Reading
+    reading: Preprocessing
     spare_references: int
 
 
 def prepare(
-    sets: Sequence[Input], scoring: Scoring, closing: ExitStack, threads: int, by_id: bool = True
+    sets: Sequence[Input],
+    scoring: MetricOptions,
+    closing: ExitStack,
+    threads: int,
+    by_id: bool = True,
 ) -> Prepared:
     """Opens the files and settles the metric, the tokeniser and the subword markers."""
     choices = {"auto": None, "keep": (), "undo": tuple(SUBWORD_MARKERS)}
@@ -54,13 +58,15 @@ def prepare(
         spare += unused
     first = sources[0]
     metric, tokenize = metric_for(sources, sets[0], scoring)
-    reading = Reading(tokenize, scoring.lowercase, subwords or ())
+    reading = Preprocessing(tokenize, scoring.lowercase, subwords or ())
     if first.sources is not None:
         reading = reading._replace(tokenize_source=suitable_tokenizer(first.sources.texts))
     return Prepared(sources, metric, reading, spare)
 
 
-def metric_for(sources: Sequence[Source], files: Input, scoring: Scoring) -> tuple[Metric, str]:
+def metric_for(
+    sources: Sequence[Source], files: Input, scoring: MetricOptions
+) -> tuple[Metric, str]:
     """The metric, checked against what the input offers, and the tokeniser that suits the text."""
     first = sources[0]
     kind = metric_class(scoring.metric or ("gain" if first.has_targets else "bleu"))

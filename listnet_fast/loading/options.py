@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from distributed import Client
 
 
-class Scoring(NamedTuple):
+class MetricOptions(NamedTuple):
     """How hypotheses are measured."""
 
     metric: str | None = None  # bleu, or gain if there are targets

@@ -8,8 +8,9 @@ from typing import ClassVar
 import numpy as np
 
 from .._kernels import formula
-from ..arrays import Doubles, Floats
-from ..texts import Groups, Tokenizer
+from .._support.arrays import Doubles, Floats
+from .._support.texts import TextLists
+from .._support.tokenizers import Tokenizer
 
 
 class Metric(ABC):
@@ -19,6 +20,7 @@ class Metric(ABC):
     label: ClassVar[str]  # as printed in reports
     width: ClassVar[int]  # the number of statistics
     sign: ClassVar[int] = 1  # 1 if higher is better, -1 if lower is
+    from_targets: ClassVar[bool] = False  # whether it is the user's own number, on any scale
     sentence_formula: ClassVar[int]
     corpus_formula: ClassVar[int]
     # The statistics that hold the hypothesis and the reference length, where there are such.
@@ -33,7 +35,7 @@ class Metric(ABC):
         return "none"
 
     @abstractmethod
-    def statistics(self, hyps: Groups, refs: Groups) -> Floats:
+    def statistics(self, hyps: TextLists, refs: TextLists) -> Floats:
         """The (width, hypotheses) statistics of texts that `self.tokenizer` has split."""
 
     def sentence(self, stats: Floats | Doubles) -> Doubles:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from .._kernels import bleu, formula
-from ..arrays import Floats
-from ..texts import Groups, Tokenizer
+from .._support.arrays import Floats
+from .._support.texts import TextLists
+from .._support.tokenizers import Tokenizer
 from .base import Metric
 
 
@@ -26,7 +27,7 @@ class Bleu(Metric):
     def usual_tokenizer(suitable: str) -> str:
         return suitable
 
-    def statistics(self, hyps: Groups, refs: Groups) -> Floats:
+    def statistics(self, hyps: TextLists, refs: TextLists) -> Floats:
         return bleu.statistics(hyps, refs, self.reference_length)
 
 

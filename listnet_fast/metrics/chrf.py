@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from .._kernels import formula, overlap
-from ..arrays import Floats
-from ..texts import Groups
+from .._support.arrays import Floats
+from .._support.texts import TextLists
 from .base import Metric
 
 
@@ -17,7 +17,7 @@ class Chrf(Metric):
     sentence_formula = corpus_formula = formula.CHRF
     lengths = (0, 1)
 
-    def statistics(self, hyps: Groups, refs: Groups) -> Floats:
+    def statistics(self, hyps: TextLists, refs: TextLists) -> Floats:
         return overlap.chrf_statistics(hyps, refs, plus=False)
 
 
@@ -28,5 +28,5 @@ class ChrfPlusPlus(Chrf):
     label = "chrF++"
     width = 24
 
-    def statistics(self, hyps: Groups, refs: Groups) -> Floats:
+    def statistics(self, hyps: TextLists, refs: TextLists) -> Floats:
         return overlap.chrf_statistics(hyps, refs, plus=True)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from .._kernels import edits, formula
-from ..arrays import Floats
-from ..texts import Groups, Tokenizer
+from .._support.arrays import Floats
+from .._support.texts import TextLists
+from .._support.tokenizers import Tokenizer
 from .base import Metric
 
 
@@ -17,7 +18,7 @@ class ErrorRate(Metric):
     sentence_formula = corpus_formula = formula.ERROR_RATE
     lengths = (1, 2)
 
-    def statistics(self, hyps: Groups, refs: Groups) -> Floats:
+    def statistics(self, hyps: TextLists, refs: TextLists) -> Floats:
         return edits.statistics(hyps, refs, self.name)
 
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Doubles, Floats
+from .._support.arrays import Doubles, Floats
+from .._support.parallel import each, thread_count
+from .._support.texts import TextLists, Texts
+from .._support.tokenizers import Tokenizer, suitable_tokenizer
 from ..errors import InputError
-from ..parallel import each, thread_count
-from ..texts import Groups, Texts, Tokenizer
 from . import metric_class
 from .base import Metric
-from .references import suitable_tokenizer
 
 References = Sequence[str | Sequence[str]]
 
@@ -39,8 +39,8 @@ def _measure(
         own = [(refs,) if isinstance(refs, str) else tuple(refs) for refs in references]
         # Neighbours with the same references form a list, for which those are prepared once.
         starts = [k for k in range(len(own)) if k % _PIECE == 0 or own[k] != own[k - 1]]
-        hyps = Groups(Texts.of(hypotheses), np.array([*starts, len(own)], np.int64))
-        refs = Groups.of([own[k] for k in starts])
+        hyps = TextLists(Texts.of(hypotheses), np.array([*starts, len(own)], np.int64))
+        refs = TextLists.of([own[k] for k in starts])
     except (TypeError, UnicodeError) as error:
         raise InputError(f"hypotheses and references must be text: {error}") from None
     if not all(own):

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from .._kernels import formula
-from ..arrays import Doubles, Floats
+from .._support.arrays import Doubles, Floats
+from .._support.texts import TextLists
 from ..errors import InputError
-from ..texts import Groups
 from .base import Metric
 
 _LARGEST = 1e30
@@ -19,6 +19,7 @@ class Gain(Metric):
     name = "gain"
     label = "target"
     width = 2
+    from_targets = True
     sentence_formula = corpus_formula = formula.MEAN
 
     @staticmethod
@@ -27,7 +28,7 @@ class Gain(Metric):
             raise InputError(f"a target is larger than {_LARGEST:g}, which is the limit")
         return np.stack([targets, np.ones_like(targets)], dtype=np.float32)
 
-    def statistics(self, hyps: Groups, refs: Groups) -> Floats:
+    def statistics(self, hyps: TextLists, refs: TextLists) -> Floats:
         raise InputError(f"--metric {self.name} needs one number per hypothesis: give --targets")
 
     @property

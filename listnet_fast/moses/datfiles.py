@@ -15,12 +15,11 @@ import numpy as np
 
 from .._kernels.names import Names
 from .._kernels.numbers import line_numbers
-from ..arrays import Floats, Ints, offsets_of
-from ..errors import InputError, at
+from .._support.arrays import Floats, Ints, offsets_of
+from .._support.texts import Texts
+from ..errors import InputError, at, quoted
 from ..formats.batch import Sparse
-from ..formats.faults import quoted
 from ..formats.streams import read_chunks, replacing
-from ..texts import Texts
 from .scorer import Scorer
 from .table import Table
 

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from .._support.arrays import Floats, Ints
+from .._support.parallel import thread_count
+from .._support.texts import TextLists, Texts
 from ..errors import InputError
 from ..formats.sentences import read_lines
 from ..lists.container import summed
 from ..metrics.base import Metric
-from ..parallel import thread_count
-from ..texts import Groups, Texts
 from .scorer import Scorer, add_encoding, commas, open_lists, reported
 
 
@@ -51,7 +51,7 @@ def run(args: Namespace) -> None:
         ids, texts = (_first_hypotheses if args.nbest else _lines)(path, args.encoding)
         for scorer in scorers:
             references = scorer.references(args.reference, args.encoding, ids.max() + 1)
-            stats = scorer.statistics(Groups.singletons(texts), references.take(ids))
+            stats = scorer.statistics(TextLists.singletons(texts), references.take(ids))
             labels = [path] * (len(paths) > 1) + [scorer.kind] * (len(scorers) > 1)
             print(*labels, _figures(scorer.metric, stats, args.bootstrap, args.rseed), sep="\t")
 

@@ -7,12 +7,12 @@ from contextlib import ExitStack
 
 import numpy as np
 
+from .._support.parallel import each, thread_count
+from .._support.texts import TextLists, Texts
 from ..cli.options import refuse_overwriting
 from ..errors import InputError
 from ..formats.batch import Sparse
-from ..formats.source import BATCH_BYTES, Source
-from ..parallel import each, thread_count
-from ..texts import Groups, Texts
+from ..formats.text.indexed import BATCH_BYTES, Source
 from .datfiles import read_tables, write_table
 from .scorer import Scorer, add_encoding, add_scorer, commas, open_lists
 from .table import Table
@@ -57,7 +57,7 @@ def run(args: Namespace) -> None:
     write_table(table, args.ffile, args.scfile)
 
 
-def _extract(source: Source, scorer: Scorer, references: Groups, duplicates: bool) -> Table:
+def _extract(source: Source, scorer: Scorer, references: TextLists, duplicates: bool) -> Table:
     columns = [f"{group.label}_{k}" for group in source.groups for k in range(group.width)]
     tables = []
     for batch in source.batches():

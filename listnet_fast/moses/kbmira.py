@@ -5,13 +5,13 @@ from __future__ import annotations
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from math import inf
 
-from ..arrays import Doubles
+from .._support.arrays import Doubles
+from .._support.parallel import thread_count
 from ..errors import InputError
-from ..formats.schema import Group
+from ..formats.schema import ColumnGroup
 from ..formats.streams import read_utf8, replacing
 from ..formats.weights import numbers, parse_weights, read_weights
 from ..lists.container import Lists
-from ..parallel import thread_count
 from ..tuners.base import Tuning, starting_point
 from ..tuners.kbmira import Epoch, Rules, epochs
 from .scorer import add_scorer, reported
@@ -86,7 +86,9 @@ def _dense_init(path: str | None, columns: list[str]) -> dict[str, float]:
     first = text.partition("\n")[0]
     if "=" in first:
         groups = parse_weights(text, path).items()
-        given = [(Group(name).label, x, len(values)) for name, values in groups for x in values]
+        given = [
+            (ColumnGroup(name).label, x, len(values)) for name, values in groups for x in values
+        ]
     else:  # an init.opt
         given = [("", x, 1) for x in numbers(first.split(), path, 1)]
     weights: dict[str, float] = {}

@@ -8,13 +8,13 @@ from dataclasses import replace
 import numpy as np
 
 from .._kernels.names import Names
-from ..arrays import Doubles
+from .._support.arrays import Doubles
+from .._support.parallel import thread_count
+from .._support.texts import Texts
 from ..errors import InputError
 from ..formats.batch import Sparse
 from ..formats.streams import read_utf8, replacing
 from ..formats.weights import numbers, read_weights, written
-from ..parallel import thread_count
-from ..texts import Texts
 from ..tuners.base import Tuning, starting_point
 from ..tuners.mert import Rules, optimise
 from .scorer import add_scorer, commas

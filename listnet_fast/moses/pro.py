@@ -6,9 +6,9 @@ import os
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
+from .._support.parallel import thread_count
 from ..errors import InputError
 from ..formats.streams import replacing
-from ..parallel import thread_count
 from ..tuners.base import Tuning
 from .megam import MARKER
 from .tuning import add_data, by_name, table_of, tuned, weights_text

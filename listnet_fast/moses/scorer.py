@@ -8,15 +8,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Floats
+from .._support.arrays import Floats
+from .._support.texts import TextLists, Texts
+from .._support.tokenizers import Tokenizer
 from ..errors import InputError
-from ..formats.nbest import Input, open_nbest
 from ..formats.sentences import line_by_line, read_lines
-from ..formats.source import Source
+from ..formats.text.indexed import Source
+from ..formats.text.nbest import Input, open_nbest
 from ..metrics import metric_class
 from ..metrics.base import Metric
 from ..metrics.bleu import MosesBleu
-from ..texts import Groups, Texts, Tokenizer
 
 _TYPES = ("BLEU", "TER", "WER", "CHRF")
 _SETTINGS = {"case": ("true", "false"), "reflen": ("closest", "shortest", "average")}
@@ -61,17 +62,17 @@ class Scorer:
             raise InputError(f'--factors is "{factors}", expected numbers such as 0 or 0|2')
         self._factors = [int(factor) for factor in factors.split("|") if factor]
 
-    def statistics(self, hyps: Groups, references: Groups) -> Floats:
+    def statistics(self, hyps: TextLists, references: TextLists) -> Floats:
         """Those of hypotheses as they were read, against references from `words`."""
         return self.metric.statistics(self.words(hyps), references)
 
-    def words(self, groups: Groups) -> Groups:
+    def words(self, groups: TextLists) -> TextLists:
         texts = self._filtered(groups.texts) if self._command else groups.texts
         if self._factors:
             texts = Texts.of(" ".join(map(self._factored, text.split(" "))) for text in texts)
         if self._lowercase:  # of ASCII letters only
             texts = Texts(np.frombuffer(texts.data.tobytes().lower(), np.uint8), texts.offsets)
-        return Groups(self.metric.tokenizer(texts), groups.bounds)
+        return TextLists(self.metric.tokenizer(texts), groups.bounds)
 
     def _factored(self, word: str) -> str:
         factors = word.split("|")
@@ -92,7 +93,7 @@ class Scorer:
             )
         return Texts.of(output)
 
-    def references(self, paths: list[str], encoding: str, needed: int) -> Groups:
+    def references(self, paths: list[str], encoding: str, needed: int) -> TextLists:
         """The words of each line's references. There must be `needed` lines or more."""
         if not paths:
             raise InputError("no reference file was given")

@@ -8,11 +8,11 @@ from contextlib import ExitStack
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from .._support.arrays import Floats, Ints
+from .._support.parallel import stream, thread_count
+from .._support.texts import TextLists, Texts
 from ..formats.sentences import read_lines
-from ..formats.source import BATCH_BYTES, Source
-from ..parallel import stream, thread_count
-from ..texts import Groups, Texts
+from ..formats.text.indexed import BATCH_BYTES, Source
 from .scorer import Scorer, add_encoding, open_lists
 
 
@@ -40,7 +40,7 @@ def run(args: Namespace) -> None:
         )
 
     if args.program == "sentence-bleu":
-        hyps = Groups.singletons(read_lines("-", args.encoding))
+        hyps = TextLists.singletons(read_lines("-", args.encoding))
         refs = scorer.references(args.references, args.encoding, len(hyps))
         stats = scorer.statistics(hyps, refs.part(0, len(hyps)))
         sys.stdout.buffer.write(lines(stats, np.arange(len(hyps))))

@@ -10,16 +10,16 @@ import numpy as np
 
 from .._kernels.alike import first_alike
 from .._kernels.names import Names
-from ..arrays import Floats, Ints, offsets_of
+from .._support.arrays import Floats, Ints, offsets_of
+from .._support.texts import Texts
 from ..errors import InputError
 from ..executors.threads import MemoryShards
 from ..formats.batch import Batch, Sparse
-from ..formats.schema import Group
-from ..lists.container import Lists, Reading
+from ..formats.schema import ColumnGroup
+from ..lists.container import Lists, Preprocessing
 from ..lists.shard import Shard
 from ..loading.assembly import assemble
-from ..loading.building import Notes
-from ..texts import Texts
+from ..loading.building import ShardReport
 from .scorer import Scorer
 
 
@@ -100,6 +100,6 @@ class Table:
         gains = metric.sign * metric.sentence(stats)
         shard = Shard.of(batch, stats, gains, np.arange(len(gains)))
         counts = Counter(lists=len(batch), lines=len(gains), rows=shard.rows)
-        groups = [Group(f"@{k}") for k in range(len(self.columns))]
-        notes, shards = [Notes(counts, self.names, False)], MemoryShards([shard], threads)
-        return assemble(shards, notes, groups, metric, Reading(), False, threads)
+        groups = [ColumnGroup(f"@{k}") for k in range(len(self.columns))]
+        notes, shards = [ShardReport(counts, self.names, False)], MemoryShards([shard], threads)
+        return assemble(shards, notes, groups, metric, Preprocessing(), False, threads)

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ..arrays import Doubles
+from .._support.arrays import Doubles
 from ..errors import InputError
 from ..formats.weights import written
 from ..lists.container import Lists

@@ -9,10 +9,9 @@ from __future__ import annotations
 import numpy as np
 
 from .._kernels import expected
-from ..arrays import Doubles
+from .._support.arrays import Doubles
 from ..lists.container import Lists
 from ..metrics.base import Metric
-from ..metrics.targets import Gain
 
 # New text will not have quite the length ratio of the tuning set. Averaging the metric over these
 # changes to the references' length says so, and rounds off the corner of BLEU's brevity penalty.
@@ -40,9 +39,7 @@ class ExpectedMetric:
         self.lists = lists
         # The corpus value of targets is their mean, and the gains hold it free of any offset. The
         # gains also stand in for a corpus metric that is stuck at 0, as BLEU is without a 4-gram.
-        self.sentence = isinstance(lists.metric, Gain) or (
-            lists.metric.sign > 0 and not lists.value()
-        )
+        self.sentence = lists.metric.from_targets or (lists.metric.sign > 0 and not lists.value())
 
     def __call__(self, weights: Doubles) -> tuple[float, Doubles]:
         lists = self.lists

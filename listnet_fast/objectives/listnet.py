@@ -1,4 +1,4 @@
-"""The ListNet loss: the cross-entropy between softmax(sharpness * gain) and softmax(scores)."""
+"""The ListNet loss: the cross-entropy between softmax(gain / temperature) and softmax(scores)."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._kernels import descent, passes
-from ..arrays import Doubles, dot
+from .._support.arrays import Doubles, dot
 from ..lists.container import Lists
 
 
@@ -20,10 +20,10 @@ class Moments(NamedTuple):
 
 
 def moments(
-    lists: Lists, weights: Doubles, sharpness: float = 0, covariance: bool = False
+    lists: Lists, weights: Doubles, inverse_temperature: float = 0, covariance: bool = False
 ) -> Moments:
-    """The moments under softmax(weights . x + sharpness * gain)."""
-    means = lists.sum(passes.moments, weights, sharpness, covariance) / len(lists)
+    """The moments under softmax(weights . x + inverse_temperature * gain)."""
+    means = lists.sum(passes.moments, weights, inverse_temperature, covariance) / len(lists)
     lower = means[1 + lists.size :].reshape((lists.width if covariance else 0,) * 2)
     return Moments(float(means[0]), means[1 : 1 + lists.size], lower + np.tril(lower, -1).T)
 
@@ -31,9 +31,9 @@ def moments(
 class ListNet:
     """The loss is log-sum-exp(w . x) - w . E[x], with E taken under the target, so it is convex."""
 
-    def __init__(self, lists: Lists, sharpness: float) -> None:
+    def __init__(self, lists: Lists, inverse_temperature: float) -> None:
         self.lists = lists
-        self.target = moments(lists, np.zeros(lists.size), sharpness).mean
+        self.target = moments(lists, np.zeros(lists.size), inverse_temperature).mean
 
     def __call__(self, weights: Doubles) -> tuple[float, Doubles]:
         log_mass, mean, _ = moments(self.lists, weights)
@@ -46,13 +46,17 @@ class ListNet:
 
 
 class ScoreNormalised:
-    """The loss after each list's scores are mapped to [-reach, reach]; it is not convex."""
+    """The loss after each list's scores are mapped to ±`score_range`; it is not convex."""
 
-    def __init__(self, lists: Lists, sharpness: float, reach: float) -> None:
-        self.lists, self.sharpness, self.reach = lists, sharpness, reach
+    def __init__(self, lists: Lists, inverse_temperature: float, score_range: float) -> None:
+        self.lists, self.inverse_temperature, self.score_range = (
+            lists,
+            inverse_temperature,
+            score_range,
+        )
 
     def __call__(self, weights: Doubles) -> tuple[float, Doubles]:
-        means = self.lists.sum(descent.cross_entropy, weights, self.sharpness, self.reach) / len(
-            self.lists
-        )
+        means = self.lists.sum(
+            descent.cross_entropy, weights, self.inverse_temperature, self.score_range
+        ) / len(self.lists)
         return float(means[0]), means[1:]

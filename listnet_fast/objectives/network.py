@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._kernels import network as kernels
-from ..arrays import Doubles, Flags, Floats, Ints
+from .._support.arrays import Doubles, Flags, Floats, Ints
+from .._support.texts import Texts
 from ..errors import InputError
 from ..formats.batch import Batch
-from ..formats.schema import Group, places
+from ..formats.schema import ColumnGroup, places
 from ..lists.container import Lists
 from ..lists.shard import Shard
-from ..texts import Texts
 
 MAX_UNITS = 256
 
@@ -25,7 +25,7 @@ class Network(NamedTuple):
     x holds the dense features on their own scale, and `mean` is their mean over the list.
     """
 
-    inputs: tuple[Group, ...]
+    inputs: tuple[ColumnGroup, ...]
     hidden: Doubles  # (columns, units)
     bias: Doubles
     output: Doubles
@@ -33,7 +33,7 @@ class Network(NamedTuple):
     def best_stats(self, lists: Lists, weights: Doubles) -> Floats:
         return np.concatenate(list(lists.map(chosen_stats, weights, self)), axis=1)
 
-    def scores(self, batch: Batch, groups: Sequence[Group], usable: Flags) -> Doubles:
+    def scores(self, batch: Batch, groups: Sequence[ColumnGroup], usable: Flags) -> Doubles:
         """What it adds for each row of a batch whose dense features are `groups`."""
         x = self._inputs(batch, groups)
         x[~usable] = 0
@@ -45,7 +45,7 @@ class Network(NamedTuple):
             added: Doubles = np.einsum("rh,h->r", z / (1 + np.abs(z)), self.output)
         return added
 
-    def _inputs(self, batch: Batch, groups: Sequence[Group]) -> Doubles:
+    def _inputs(self, batch: Batch, groups: Sequence[ColumnGroup]) -> Doubles:
         """A feature that was stored densely in training may be sparse here, or absent."""
         x, found = np.zeros((len(batch.dense), len(self.hidden))), places(groups)
         others = {}
@@ -77,7 +77,7 @@ class Network(NamedTuple):
             raise InputError(f"the network must have 1 to {MAX_UNITS} units")
         if not isinstance(hidden, dict) or not hidden.keys() <= weights.keys():
             raise InputError("the network's inputs must be features of the model")
-        inputs = tuple(Group(name, np.size(weights[name])) for name in hidden)
+        inputs = tuple(ColumnGroup(name, np.size(weights[name])) for name in hidden)
         rows = [bias, data["output"]]
         for group in inputs:
             if not isinstance(hidden[group.name], list) or len(hidden[group.name]) != group.width:
@@ -98,8 +98,8 @@ def chosen_stats(shard: Shard, weights: Doubles, network: Network) -> Floats:
 class NetworkLoss:
     """A point is the linear, hidden, bias and output weights, the first two on scaled values."""
 
-    def __init__(self, lists: Lists, sharpness: float) -> None:
-        self.lists, self.sharpness = lists, sharpness
+    def __init__(self, lists: Lists, inverse_temperature: float) -> None:
+        self.lists, self.inverse_temperature = lists, inverse_temperature
 
     def parts(self, point: Doubles) -> tuple[Doubles, Network]:
         lists = self.lists
@@ -108,5 +108,5 @@ class NetworkLoss:
         return point[: lists.size], Network(lists.groups, hidden, table[-2], table[-1])
 
     def __call__(self, point: Doubles) -> tuple[float, Doubles]:
-        sums = self.lists.sum(kernels.network_loss, *self.parts(point), self.sharpness)
+        sums = self.lists.sum(kernels.network_loss, *self.parts(point), self.inverse_temperature)
         return float(sums[0]) / len(self.lists), sums[1:] / len(self.lists)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .._kernels import pairs
-from ..arrays import Doubles
+from .._support.arrays import Doubles
 from ..lists.container import Lists
 
 

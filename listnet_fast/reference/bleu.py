@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Doubles
+from .._support.arrays import Doubles
 
 
 def statistics(hyps: Sequence[list[str]], refs: Sequence[list[str]]) -> Doubles:

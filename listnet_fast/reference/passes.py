@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .._kernels.block import PADDING
-from ..arrays import Doubles, Floats, Ints, offsets_of, ranges
+from .._support.arrays import Doubles, Floats, Ints, offsets_of, ranges
 from ..lists.shard import Shard
 
 
@@ -51,10 +51,10 @@ class Table:
 
 
 def moments(
-    shard: Shard, weights: Doubles, sharpness: float = 0, covariance: bool = False
+    shard: Shard, weights: Doubles, inverse_temperature: float = 0, covariance: bool = False
 ) -> Doubles:
     table = Table.of(shard)
-    p, log_mass = table.softmax(weights @ table.x + sharpness * table.gain)
+    p, log_mass = table.softmax(weights @ table.x + inverse_temperature * table.gain)
     sums = [log_mass.sum(keepdims=True), table.x @ p]
     if covariance:
         dense = table.x[: len(shard.dense)]
@@ -64,19 +64,21 @@ def moments(
     return np.concatenate(sums)
 
 
-def cross_entropy(shard: Shard, weights: Doubles, sharpness: float, reach: float = 0) -> Doubles:
+def cross_entropy(
+    shard: Shard, weights: Doubles, inverse_temperature: float, score_range: float = 0
+) -> Doubles:
     table = Table.of(shard)
-    scores, target = weights @ table.x, table.softmax(sharpness * table.gain)[0]
+    scores, target = weights @ table.x, table.softmax(inverse_temperature * table.gain)[0]
     stretch = np.ones(len(table.starts))
-    if reach:
+    if score_range:
         top, bottom = table.argmax(scores), table.argmax(-scores)
         span = scores[top] - scores[bottom]
-        stretch = 2 * reach / np.where(span > 0, span, np.inf)
+        stretch = 2 * score_range / np.where(span > 0, span, np.inf)
         scores = (scores - scores[bottom][table.owner]) * stretch[table.owner]
     p, log_mass = table.softmax(scores)
     slopes = (p - target) * stretch[table.owner]
-    if reach:
-        pull = table.sums(slopes * scores) / (2 * reach)
+    if score_range:
+        pull = table.sums(slopes * scores) / (2 * score_range)
         slopes[top] -= pull
         slopes[bottom] += pull
     return np.append(log_mass.sum() - target @ scores, table.x @ slopes)
@@ -121,7 +123,12 @@ class Descent:
     """SGD on lists padded to one size, a whole batch at a time, in single precision."""
 
     def __init__(
-        self, shard: Shard, weights: Doubles, frozen: Ints, sharpness: float, reach: float = 0
+        self,
+        shard: Shard,
+        weights: Doubles,
+        frozen: Ints,
+        inverse_temperature: float,
+        score_range: float = 0,
     ) -> None:
         table = Table.of(shard)
         places = table.owner, np.arange(len(table.owner)) - table.starts[table.owner]
@@ -131,12 +138,15 @@ class Descent:
         rows[places] = np.arange(len(table.owner))
         self.x = np.ascontiguousarray(table.x.T, np.float32)[rows]
         self.real, self.target = np.zeros((2, *shape), np.float32)
-        self.real[places], self.target[places] = 1, table.softmax(sharpness * table.gain)[0]
-        self.w, self.frozen, self.start, self.reach = (
+        self.real[places], self.target[places] = (
+            1,
+            table.softmax(inverse_temperature * table.gain)[0],
+        )
+        self.w, self.frozen, self.start, self.score_range = (
             weights.astype(np.float32),
             frozen,
             weights[frozen],
-            reach,
+            score_range,
         )
 
     def weights(self) -> Doubles:
@@ -148,15 +158,15 @@ class Descent:
             x = self.x[batch].reshape(-1, len(self.w))
             scores = (x @ self.w).reshape(len(batch), -1)
             scores -= scores.max(axis=1, keepdims=True)
-            if self.reach:
+            if self.score_range:
                 span = -scores.min(axis=1, keepdims=True)
-                stretch = 2 * self.reach / np.where(span > 0, span, np.inf)
+                stretch = 2 * self.score_range / np.where(span > 0, span, np.inf)
                 scores *= stretch
             mass = np.exp(scores) * self.real[batch]
             slopes = mass / mass.sum(axis=1, keepdims=True) - self.target[batch]
-            if self.reach:
+            if self.score_range:
                 slopes *= stretch
-                pull = (slopes * scores).sum(axis=1) / (2 * self.reach)
+                pull = (slopes * scores).sum(axis=1) / (2 * self.score_range)
                 slopes[each, scores.argmax(axis=1)] -= pull
                 slopes[each, scores.argmin(axis=1)] += pull
             self.w = (self.w - rate / len(batch) * (slopes.ravel() @ x)) / (1 + rate * l2)

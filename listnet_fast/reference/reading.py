@@ -9,22 +9,22 @@ from itertools import groupby
 import numpy as np
 
 from .._kernels.block import PADDING
-from ..arrays import Doubles, offsets_of
+from .._support.arrays import Doubles, offsets_of
+from .._support.texts import Texts
+from .._support.tokenizers import Tokenizer, sacrebleu_tokenizer, suitable_tokenizer
 from ..errors import InputError, at
 from ..executors.base import Kernel
 from ..executors.threads import MemoryShards
 from ..features.length import LENGTH
-from ..formats.nbest import Input, as_paths
-from ..formats.schema import TOTAL, Group
+from ..formats.schema import TOTAL, ColumnGroup
 from ..formats.streams import Path, name_of, read_utf8
-from ..lists.container import Lists, Reading
+from ..formats.text.nbest import Input, as_paths
+from ..lists.container import Lists, Preprocessing
 from ..lists.shard import Shard
-from ..loading import Scoring
+from ..loading import MetricOptions
 from ..loading.assembly import assemble
-from ..loading.building import Notes
+from ..loading.building import ShardReport
 from ..metrics import metric_class
-from ..metrics.references import suitable_tokenizer
-from ..texts import Texts, Tokenizer
 from . import bleu, passes
 
 _LIMITS = "--backend numpy reads tidy Moses lists with dense features and references, for BLEU"
@@ -47,26 +47,24 @@ def _splitter(tokenizer: Tokenizer) -> Callable[[str], list[str]]:
     case = str.lower if tokenizer.lowercase else str
     if tokenizer.name == "none":
         return lambda text: case(text).split()
-    from ..sacrebleu_tokenizers import load
-
-    split = load(tokenizer.name)
+    split = sacrebleu_tokenizer(tokenizer.name)
     return lambda text: split(case(text)).split()
 
 
-def _groups(field: str) -> list[Group]:
+def _groups(field: str) -> list[ColumnGroup]:
     runs = [list(run) for _, run in groupby(field.split(), lambda token: token.endswith("="))]
     return [
-        Group(label[0][:-1], len(values), True)
+        ColumnGroup(label[0][:-1], len(values), True)
         for label, values in zip(runs[::2], runs[1::2], strict=True)
     ]
 
 
 def _parse(
     files: Input, counts: Counter[str]
-) -> tuple[dict[int, dict[tuple[str, str], float]], list[Group]]:
+) -> tuple[dict[int, dict[tuple[str, str], float]], list[ColumnGroup]]:
     """By id, the total of each distinct pair of text and features."""
     lists: dict[int, dict[tuple[str, str], float]] = defaultdict(dict)
-    groups: list[Group] = []
+    groups: list[ColumnGroup] = []
     for path in as_paths(files.nbest):
         for number, line in enumerate(_lines(path, files.encoding), 1):
             try:
@@ -80,7 +78,7 @@ def _parse(
     return lists, groups
 
 
-def _values(fields: Sequence[str], groups: Sequence[Group]) -> Doubles:
+def _values(fields: Sequence[str], groups: Sequence[ColumnGroup]) -> Doubles:
     """The (columns, rows) of the features."""
     ends = offsets_of([1 + group.width for group in groups])
     try:
@@ -98,7 +96,9 @@ def _values(fields: Sequence[str], groups: Sequence[Group]) -> Doubles:
     return values.T
 
 
-def load(sets: Sequence[Input], scoring: Scoring, features: Sequence[str], total: bool) -> Lists:
+def load(
+    sets: Sequence[Input], scoring: MetricOptions, features: Sequence[str], total: bool
+) -> Lists:
     """The twin of `loading.load`."""
     files = sets[0]
     plain = Input(files.nbest, files.refs, encoding=files.encoding)
@@ -158,11 +158,11 @@ def load(sets: Sequence[Input], scoring: Scoring, features: Sequence[str], total
         high=np.max([x.max(axis=1) for x in dense], axis=0),
         scale=np.ones(len(dense[0])),
     )
-    groups += [Group(LENGTH)] * len(features) + [Group(TOTAL)]
-    reading = Reading(name, scoring.lowercase, (), tuple(features))
+    groups += [ColumnGroup(LENGTH)] * len(features) + [ColumnGroup(TOTAL)]
+    reading = Preprocessing(name, scoring.lowercase, (), tuple(features))
     return assemble(
         ReferenceShards([shard], 1),
-        [Notes(counts, Texts.of([]), False)],
+        [ShardReport(counts, Texts.of([]), False)],
         groups,
         metric,
         reading,

@@ -14,16 +14,16 @@ from importlib import import_module
 
 import numpy as np
 
-from ..arrays import Doubles
+from .._support.arrays import Doubles
+from .._support.progress import Progress, quiet
 from ..errors import InputError
 from ..features.length import LENGTH, PER_TOKEN
-from ..formats.nbest import Input, as_paths
 from ..formats.schema import TOTAL
 from ..formats.streams import Path
+from ..formats.text.nbest import Input, as_paths
 from ..lists.container import Lists
-from ..loading import Scoring, Storage, load
+from ..loading import MetricOptions, Storage, load
 from ..model import Model
-from ..progress import Progress, quiet
 from ..tuners import METHODS
 from ..tuners.base import Fit, Tuning, starting_point, tune
 from .evaluation import check_folds, cross_validate, evaluate
@@ -44,7 +44,7 @@ RANGES = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
 def compare(
     sets: Sequence[Input],
     test: Input | None = None,
-    scoring: Scoring = Scoring(),
+    scoring: MetricOptions = MetricOptions(),
     *,
     folds: int | None = None,
     methods: Sequence[str] | Mapping[str, Tuning] = CONTENDERS,
@@ -108,7 +108,7 @@ class _Stage:
     sets: Sequence[Input]
     test: Input | None
     folds: int
-    scoring: Scoring
+    scoring: MetricOptions
     add: Sequence[str]
     threads: int | None
     storage: Storage
@@ -152,7 +152,7 @@ class _Stage:
         except InputError as error:
             return None, str(error)
         if self.test:
-            trust = Scoring(trust_refs=self.scoring.trust_refs)
+            trust = MetricOptions(trust_refs=self.scoring.trust_refs)
             verdict = evaluate(Model.of(lists, fit, tuning), self.test, trust, self.threads)
         metric = lists.metric
         first, dev = Score.of(metric, lists.first_stats()), Score.of(metric, fit.best_stats(lists))
@@ -197,12 +197,14 @@ def _curves(stage: _Stage, seed: int, progress: Progress) -> Curves:
     for normalize in ("features", "scores"):
         curves.convergence[normalize], curves.ranges[normalize] = [], []
         watch(0, np.zeros(lists.size))
-        for reach in RANGES:
-            tuning = Tuning(preset="paper", seed=seed, normalize=normalize, range=reach)
-            result, _ = stage.run(tuning._replace(watch=watch if reach == 1 else None), own=False)
+        for score_range in RANGES:
+            tuning = Tuning(preset="paper", seed=seed, normalize=normalize, range=score_range)
+            result, _ = stage.run(
+                tuning._replace(watch=watch if score_range == 1 else None), own=False
+            )
             if result:
                 curves.ranges[normalize].append(
-                    (reach, result.dev.value, result.test.rescored.value)
+                    (score_range, result.dev.value, result.test.rescored.value)
                 )
             progress("trying ranges", 1, 2 * len(RANGES))
     return curves

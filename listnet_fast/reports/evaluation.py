@@ -8,22 +8,22 @@ from contextlib import ExitStack
 import numpy as np
 
 from .._kernels import screen
-from ..arrays import Doubles, Floats
+from .._support.arrays import Doubles, Floats
+from .._support.parallel import thread_count
+from .._support.progress import Progress, quiet
 from ..errors import InputError
 from ..formats.batch import Batch
-from ..formats.nbest import Input
+from ..formats.text.nbest import Input
 from ..lists.container import Lists
-from ..loading import Scoring
-from ..loading.assembly import surveyed
+from ..lists.scales import with_feature_scales
+from ..loading import MetricOptions
 from ..loading.building import measure
 from ..loading.opening import metric_for
+from ..loading.references import with_references
 from ..metrics import METRICS, metric_class
-from ..metrics.references import with_references
 from ..metrics.targets import Gain
 from ..model import Model
-from ..parallel import thread_count
-from ..progress import Progress, quiet
-from ..rescoring import open_for, scored
+from ..pipelines.rescore import open_for, scored
 from ..tuners.base import Tuning, tune
 from .verdict import Verdict
 
@@ -33,7 +33,7 @@ _SIGNATURE = re.compile(r"([^|]*)(?:\|case:(\w+)\|tok:([^|]+))?")
 def evaluate(
     model: Model,
     files: Input,
-    scoring: Scoring = Scoring(),
+    scoring: MetricOptions = MetricOptions(),
     threads: int | None = None,
     progress: Progress = quiet,
 ) -> Verdict:
@@ -56,7 +56,7 @@ def evaluate(
     )
 
 
-def _as_trained(model: Model, files: Input, scoring: Scoring) -> Scoring:
+def _as_trained(model: Model, files: Input, scoring: MetricOptions) -> MetricOptions:
     """`scoring`, completed from the model's metric if the files allow that one."""
     signature = _SIGNATURE.match(str(model.training.get("metric")))
     if scoring.metric or not signature or signature[1] not in METRICS:
@@ -86,7 +86,7 @@ def cross_validate(
     for fold in range(folds):
         held_out = fold_of == fold
         try:
-            fit = tune(surveyed(lists.select(~held_out)), options)
+            fit = tune(with_feature_scales(lists.select(~held_out)), options)
         except InputError as error:
             raise InputError(f"{error} (in fold {fold + 1} of {folds})") from None
         chosen.append(fit.best_stats(lists.select(held_out)))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from ..formats.faults import quoted
+from ..errors import quoted
 from ..metrics.base import Metric
 from .significance import Difference
 from .summary import Score, digits

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Doubles, Floats
+from .._support.arrays import Doubles, Floats
 from ..lists.container import summed
 from ..metrics.base import Metric
 

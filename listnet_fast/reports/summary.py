@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
-from ..formats.faults import quoted
+from .._support.arrays import Floats
+from ..errors import quoted
 from ..formats.schema import places
 from ..lists.container import Lists, summed
 from ..metrics.base import Metric
-from ..metrics.targets import Gain
 from ..tuners.base import Fit
 
 _MOST_WEIGHTS = 40
@@ -38,7 +37,7 @@ class Score(NamedTuple):
 
 def digits(metric: Metric) -> str:
     """The format of a value. Targets come on any scale."""
-    return "#.5g" if isinstance(metric, Gain) else ".2f"
+    return "#.5g" if metric.from_targets else ".2f"
 
 
 def score_line(name: str, metric: Metric, score: Score) -> str:

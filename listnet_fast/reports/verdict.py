@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from ..arrays import Floats
+from .._support.arrays import Floats
 from ..metrics.base import Metric
 from .significance import FEWEST_CHANGES, RESAMPLES, Difference, paired_bootstrap
 from .summary import Score, digits, score_line

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import Doubles, dot
+from .._support.arrays import Doubles, dot
 from .problem import NOISE, Objective, Penalty, backtrack
 
 _MEMORY = 8
@@ -22,31 +22,38 @@ def lbfgs(
     passes: int = 500,
     precondition: Callable[[Doubles], Doubles] = np.copy,
 ) -> Doubles:
-    """`precondition` multiplies by a guess at the inverse Hessian, and returns a new array."""
+    """The weights that minimise the objective with its penalty (Nocedal and Wright, algorithm 7.5).
+
+    s is a step in the weights, y the change in the gradient over it, and gamma = s . y / y . y
+    scales the first guess at the inverse Hessian. `precondition` multiplies by that guess, and
+    returns a new array.
+    """
 
     def evaluate(point: Doubles) -> tuple[float, Doubles]:
         return penalty.add(point, *objective(point))
 
     history: deque[tuple[Doubles, Doubles, float]] = deque(maxlen=_MEMORY)
     loss, gradient = evaluate(weights)
-    size, idle = 1.0, 0
+    gamma, idle = 1.0, 0
     for _ in range(passes):
-        step, shares = -gradient, []
-        for moved, turned, overlap in reversed(history):
-            shares.append(dot(moved, step) / overlap)
-            step -= shares[-1] * turned
-        step = size * precondition(step) * penalty.free
-        for moved, turned, overlap in history:
-            step += (shares.pop() - dot(turned, step) / overlap) * moved
+        step, alphas = -gradient, []
+        for s, y, sy in reversed(history):
+            alphas.append(dot(s, step) / sy)
+            step -= alphas[-1] * y
+        step = gamma * precondition(step) * penalty.free
+        for s, y, sy in history:
+            beta = dot(y, step) / sy
+            step += (alphas.pop() - beta) * s
         found = backtrack(evaluate, weights, loss, step, dot(gradient, step))
         if found is None:
             break
-        moved, turned = found[0] - weights, found[1][1] - gradient
-        idle = idle + 1 if loss - found[1][0] < tolerance else 0
-        weights, (loss, gradient) = found
+        new_weights, (new_loss, new_gradient) = found
+        s, y = new_weights - weights, new_gradient - gradient
+        idle = idle + 1 if loss - new_loss < tolerance else 0
+        weights, loss, gradient = new_weights, new_loss, new_gradient
         if idle == _PATIENCE:
             break
-        if (overlap := dot(moved, turned)) > 0:
-            history.append((moved, turned, overlap))
-            size = overlap / dot(turned, precondition(turned))
+        if (sy := dot(s, y)) > 0:
+            history.append((s, y, sy))
+            gamma = sy / dot(y, precondition(y))
     return weights

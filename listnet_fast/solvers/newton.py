@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import Doubles, dot
+from .._support.arrays import Doubles, dot
 from .problem import NOISE, CurvedObjective, Penalty, backtrack
 
 MOST_FOR_NEWTON = 64  # with more weights, a Hessian costs more passes than it saves

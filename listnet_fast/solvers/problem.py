@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
-from ..arrays import Doubles, Flags, dot
-from ..progress import Progress
+from .._support.arrays import Doubles, Flags, dot
+from .._support.progress import Progress
 
 Objective = Callable[[Doubles], tuple[float, Doubles]]
 CurvedObjective = Callable[[Doubles], tuple[float, Doubles, Doubles]]
@@ -17,16 +17,14 @@ NOISE = 1e-7
 
 
 class Penalty(NamedTuple):
-    """Adds the sum of l2 * (w - centre)^2 / 2, and holds the weights that are not `free`."""
+    """Adds the sum of l2 * w^2 / 2, and holds the weights that are not `free`."""
 
     l2: float | Doubles
     free: Flags
-    centre: float | Doubles = 0.0
 
     def add(self, weights: Doubles, loss: float, gradient: Doubles) -> tuple[float, Doubles]:
-        offset = (weights - self.centre) * self.free
-        pull = self.l2 * offset
-        return loss + dot(pull, offset) / 2, gradient * self.free + pull
+        pull = self.l2 * weights * self.free
+        return loss + dot(pull, weights) / 2, gradient * self.free + pull
 
 
 def reporting(objective: Objective, progress: Progress, stage: str, passes: int) -> Objective:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Doubles, Ints
+from .._support.arrays import Doubles, Ints
 
 _STRETCHES = 50  # control returns to Python at least this often
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from .._support.progress import Progress, quiet
 from ..errors import InputError
 from ..features import AUTO
 from ..features.consensus import Consensus
 from ..formats.schema import places
 from ..lists.container import Lists
-from ..progress import Progress, quiet
 from . import recipe
 from .base import Fit, Tuning, tune
 from .hit_rates import COLUMNS, HitRates
@@ -27,11 +27,13 @@ def tune_with_hit_rates(lists: Lists, options: Tuning, progress: Progress) -> Fi
     dropped, steps = list[str](), ["word hit rates counted"]
     if AUTO in lists.reading.features:
         dropped, steps = _choose(plain.without_sparse(), progress)
-    fit = _tune_upright(tune, plain, options._replace(freeze=[*options.freeze, *dropped]), progress)
+    fit = _tune_nonnegative(
+        tune, plain, options._replace(freeze=[*options.freeze, *dropped]), progress
+    )
     return fit._replace(weights=rates.spread_out(fit.weights), steps=[*steps, *fit.steps])
 
 
-def _tune_upright(
+def _tune_nonnegative(
     tuner: Callable[[Lists, Tuning, Progress], Fit],
     lists: Lists,
     options: Tuning,
@@ -59,7 +61,8 @@ def _choose(lists: Lists, progress: Progress) -> tuple[list[str], list[str]]:
 
     def value_without(groups: Sequence[str]) -> float:
         fits = (
-            _tune_upright(recipe.tune, known, Tuning(freeze=groups), quiet) for known, _ in parts
+            _tune_nonnegative(recipe.tune, known, Tuning(freeze=groups), quiet)
+            for known, _ in parts
         )
         value = held_out(parts, [lists.from_raw(fit.weights) for fit in fits])
         progress("choosing features", 1, len(_CANDIDATES) + 1)

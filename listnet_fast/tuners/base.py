@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from .._kernels.names import Names
-from ..arrays import Doubles, Flags, Floats
+from .._support.arrays import Doubles, Flags, Floats
+from .._support.progress import Progress, quiet
+from .._support.texts import Texts
 from ..errors import InputError
 from ..features import LEARNT
 from ..formats.schema import places
 from ..lists.container import Lists
-from ..progress import Progress, quiet
-from ..texts import Texts
 from . import METHODS
 from .total import without_total
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Doubles, Flags, dot, ranges
+from .._support.arrays import Doubles, Flags, dot, ranges
 from ..formats.schema import TOTAL
 from ..lists.container import Lists
 from ..lists.magnitudes import without_outliers
@@ -21,7 +21,7 @@ _TILT = 0.5
 _EXPLAINED = 0.25  # of the variance; real lists show over 0.35, and eleven pooled runs about 0.1
 
 
-class Flat:
+class UniformMoments:
     """Lists without their outliers, and the moments of a uniform choice from them."""
 
     def __init__(self, lists: Lists) -> None:
@@ -53,7 +53,7 @@ class Flat:
         return weights * (variance**-0.5 if variance > 0 else 0.0)
 
 
-def decoder_weights(lists: Lists, options: Tuning) -> tuple[Doubles, str]:
+def prior_weights(lists: Lists, options: Tuning) -> tuple[Doubles, str]:
     """What is known before tuning, and its name; the weights are 0 if nothing is."""
     given, free = starting_point(lists, options)
     weights, total = lists.from_raw(given), lists.column(TOTAL)
@@ -73,12 +73,12 @@ def _explaining_order(lists: Lists, free: Flags) -> Doubles:
 
     A decoder sorts by a weighted sum of its features. Shuffled or pooled lists show no such sum.
     """
-    flat, zero = Flat(lists), np.zeros(lists.size)
-    ranked = replace(flat.lists, shards=flat.lists.shards.apply(_ranked))
+    uniform, zero = UniformMoments(lists), np.zeros(lists.size)
+    ranked = replace(uniform.lists, shards=uniform.lists.shards.apply(_ranked))
     once, twice = (moments(ranked, zero, tilt) for tilt in (_TILT, 2 * _TILT))
-    variance = math.expm1(twice.log_mass + flat.entropy - 2 * once.log_mass)
-    covariances = (once.mean - flat.mean) * free
-    weights = flat.regression(covariances, free)
+    variance = math.expm1(twice.log_mass + uniform.entropy - 2 * once.log_mass)
+    covariances = (once.mean - uniform.mean) * free
+    weights = uniform.regression(covariances, free)
     return weights if dot(weights, covariances) > _EXPLAINED * variance > 0 else zero
 
 

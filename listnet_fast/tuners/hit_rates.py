@@ -13,16 +13,16 @@ import numpy as np
 
 from .._kernels import presence
 from .._kernels.names import Names
-from ..arrays import Codes, Doubles, Flags, Floats, Ints, dot, offsets_of
+from .._support.arrays import Codes, Doubles, Flags, Floats, Ints, dot, offsets_of
+from .._support.texts import Texts
 from ..features.references import IN_REFERENCE
 from ..formats.batch import Sparse
-from ..formats.schema import Group
+from ..formats.schema import ColumnGroup
 from ..lists.container import Lists
+from ..lists.scales import with_feature_scales
 from ..lists.shard import Shard
-from ..loading.assembly import surveyed
-from ..texts import Texts
 
-COLUMNS = Group("@hit-rates", 2)
+COLUMNS = ColumnGroup("@hit-rates", 2)
 _PREFIXES = ("@word_", "@bigram_")
 _OCCURRENCE_BYTES = 160  # for one term in one list, while the values are worked out
 _SHRINKAGE = 2  # imagined lists in which a term did as usual
@@ -69,7 +69,7 @@ class HitRates:
             (offsets_of(found[0]), found[1], own, self._others if self._others.any() else None)
             for found, own in zip(by_shard, values, strict=True)
         ]
-        self.lists = surveyed(
+        self.lists = with_feature_scales(
             replace(
                 lists,
                 shards=lists.shards.apply_each(_with_columns, args),

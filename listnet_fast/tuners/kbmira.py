@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from .._kernels.mira import Mira
-from ..arrays import Doubles
+from .._support.arrays import Doubles
+from .._support.parallel import each
+from .._support.progress import Progress, quiet
 from ..lists.container import Lists, best_stats, summed
-from ..parallel import each
-from ..progress import Progress, quiet
 from .base import Fit, Tuning, starting_point
 
 _VALUES_PER_STRETCH = 50_000_000  # about a tenth of a second

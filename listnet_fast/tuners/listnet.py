@@ -5,13 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from .._kernels.descent import Descent
-from ..arrays import Doubles, Flags, dot
+from .._support.arrays import Doubles, Flags, dot
+from .._support.progress import Progress
 from ..errors import InputError
 from ..lists.container import Lists
 from ..lists.shard import Shard
-from ..metrics.targets import Gain
 from ..objectives.listnet import ListNet, ScoreNormalised, moments
-from ..progress import Progress
 from ..solvers.lbfgs import lbfgs
 from ..solvers.newton import MOST_FOR_NEWTON, newton
 from ..solvers.problem import Penalty
@@ -45,19 +44,28 @@ def tune(lists: Lists, options: Tuning, progress: Progress) -> Fit:
     assert options.temperature and options.range and options.l2 is not None
     if options.normalize == "features":
         lists = lists.scaled(2 * options.range / np.where(lists.extent > 0, lists.extent, 1))
-    sharpness, reach = 1 / options.temperature, options.range * (options.normalize == "scores")
+    inverse_temperature, score_range = (
+        1 / options.temperature,
+        options.range * (options.normalize == "scores"),
+    )
     raw, free = starting_point(lists, options)
     weights, penalty = lists.from_raw(raw), Penalty(options.l2, free)
-    if reach and not weights.any():  # equal scores have no range to normalise
-        weights = -ListNet(lists, sharpness)(weights)[1] * free
+    if score_range and not weights.any():  # equal scores have no range to normalise
+        weights = -ListNet(lists, inverse_temperature)(weights)[1] * free
         weights /= dot(weights, weights) ** 0.5 or 1
     if options.solver == "sgd":
-        weights = _descend(lists, options, weights, free, reach, progress)
+        weights = _descend(lists, options, weights, free, score_range, progress)
         how = f"SGD, {options.batches:,} batches of {options.batch_size}"
-    elif reach:
-        weights, how = lbfgs(ScoreNormalised(lists, sharpness, reach), weights, penalty), "L-BFGS"
+    elif score_range:
+        weights, how = (
+            lbfgs(ScoreNormalised(lists, inverse_temperature, score_range), weights, penalty),
+            "L-BFGS",
+        )
     else:
-        weights, how = _exact(ListNet(lists, sharpness), weights, penalty), "its exact optimum"
+        weights, how = (
+            _exact(ListNet(lists, inverse_temperature), weights, penalty),
+            "its exact optimum",
+        )
     scaling = f", {options.normalize} normalised to ±{options.range:g}" * (
         options.normalize != "spread"
     )
@@ -90,7 +98,7 @@ def _complete(lists: Lists, options: Tuning) -> Tuning:
         solver=options.solver or ("sgd" if stochastic else "exact"),
         normalize=options.normalize or ("features" if paper or options.range else "spread"),
         temperature=options.temperature
-        or (lists.gain_spread if isinstance(lists.metric, Gain) else 1.0),
+        or (lists.gain_spread if lists.metric.from_targets else 1.0),
         range=options.range or 1.0,
         batches=options.batches or 100_000,
         batch_size=options.batch_size or 10,
@@ -99,14 +107,19 @@ def _complete(lists: Lists, options: Tuning) -> Tuning:
 
 
 def _descend(
-    lists: Lists, options: Tuning, weights: Doubles, free: Flags, reach: float, progress: Progress
+    lists: Lists,
+    options: Tuning,
+    weights: Doubles,
+    free: Flags,
+    score_range: float,
+    progress: Progress,
 ) -> Doubles:
     assert options.temperature and options.batches and options.batch_size and options.l2 is not None
     shard = lists.merged(2 * (lists.width + 2))  # SGD keeps a copy in 16 bits
     state = lists.shards.implementation(Descent)(
-        shard, weights, np.flatnonzero(~free), 1 / options.temperature, reach
+        shard, weights, np.flatnonzero(~free), 1 / options.temperature, score_range
     )
-    rate = options.rate or _safe_rate(lists, weights, free, reach)
+    rate = options.rate or _safe_rate(lists, weights, free, score_range)
     values = shard.dense.size + (len(shard.sparse.values) if shard.sparse else 0)
     most = _VALUES_PER_STRETCH * len(lists) // (values * options.batch_size)
     seen = 0
@@ -121,16 +134,16 @@ def _descend(
     return state.weights()
 
 
-def _safe_rate(lists: Lists, weights: Doubles, free: Flags, reach: float) -> float:
-    """One over the loss' curvature, summed over all directions, where the scores are flat."""
+def _safe_rate(lists: Lists, weights: Doubles, free: Flags, score_range: float) -> float:
+    """One over the loss' curvature, summed over all directions, where all scores are equal."""
     curvature = float((np.square(lists.spread * lists.scale) * free[: lists.width]).sum())
     curvature += sum(lists.map(_sparse_squares)) / lists.counts["rows"]
-    if reach:
-        # The map stretches scores of spread s, which span about 4 s, by 2 * reach / (4 s).
+    if score_range:
+        # The map stretches scores of spread s, which span about 4 s, by 2 * score_range / (4 s).
         covariance = moments(lists, np.zeros(lists.size), covariance=True).covariance
         dense = weights[: lists.width]
         variance = dot(dense, covariance @ dense) or dot(weights, weights) * curvature or 1
-        curvature *= max(reach, 1) * reach / (4 * variance)
+        curvature *= max(score_range, 1) * score_range / (4 * variance)
     return 1 / (curvature or 1)
 
 

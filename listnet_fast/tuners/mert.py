@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from .._kernels.envelope import Direction, LineSearch, row_scores
-from ..arrays import Doubles, Flags, dot
+from .._support.arrays import Doubles, Flags, dot
+from .._support.parallel import each
+from .._support.progress import Progress, quiet
 from ..lists.container import Lists
-from ..metrics.targets import Gain
-from ..parallel import each
-from ..progress import Progress, quiet
 from .base import Fit, Tuning, starting_point
 
 _LEAST_GAIN = 0.01  # of the corpus metric, on a scale of 0 to 100
@@ -85,7 +84,7 @@ class _Climber:
         self.block = self.shard.block  # made once, before threads ask for it
         self.axes = each(self._axis, self.columns.tolist() * rules.axes, lists.threads)
         # Targets have no scale of 0 to 100; such a metric's spread within lists is about 5.
-        self.least = _LEAST_GAIN * (lists.gain_spread / 5 if isinstance(lists.metric, Gain) else 1)
+        self.least = _LEAST_GAIN * (lists.gain_spread / 5 if lists.metric.from_targets else 1)
 
     def _axis(self, column: int) -> Line:
         vector = np.zeros(self.lists.width)

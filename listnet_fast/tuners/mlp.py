@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from .._support.progress import Progress
 from ..errors import InputError
 from ..lists.container import Lists
 from ..objectives.network import MAX_UNITS, NetworkLoss
-from ..progress import Progress
 from ..solvers.lbfgs import lbfgs
 from ..solvers.problem import Penalty, reporting
 from .base import Fit, Tuning, starting_point

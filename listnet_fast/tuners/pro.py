@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
+from .._support.progress import Progress
 from ..errors import InputError
 from ..lists.container import Lists
-from ..metrics.targets import Gain
 from ..objectives.pairwise import Pairwise
-from ..progress import Progress
 from ..solvers.lbfgs import lbfgs
 from ..solvers.problem import Penalty, reporting
 from .base import Fit, Tuning, starting_point
@@ -21,7 +20,7 @@ _LIST_BYTES = 1000  # two copies of its pairs
 def tune(lists: Lists, options: Tuning, progress: Progress) -> Fit:
     if options.l2 is None and len(lists.sparse_names):
         return with_chosen_l2(tune, lists, options, progress)
-    least = lists.gain_spread if isinstance(lists.metric, Gain) else _LEAST_GAP
+    least = lists.gain_spread if lists.metric.from_targets else _LEAST_GAP
     lists.shards.reserve(_LIST_BYTES * len(lists), "holding the pairs of PRO")
     objective = Pairwise(lists, least, options.seed)
     if not objective.count:

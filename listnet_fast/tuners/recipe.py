@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import Doubles, Flags, dot
+from .._support.arrays import Doubles, Flags, dot
+from .._support.progress import Progress
 from ..lists.container import Lists
 from ..objectives.listnet import ListNet
-from ..progress import Progress
 from ..solvers.lbfgs import lbfgs
 from ..solvers.newton import newton
 from ..solvers.problem import Penalty
 from .base import Fit, Tuning, starting_point
-from .direction import Flat, decoder_weights
-from .refine import RIDGE, frozen_part, refine, sharpened
+from .direction import UniformMoments, prior_weights
+from .refine import RIDGE, calibrate_temperature, frozen_part, refine
 
 _TOLERANCE = 1e-3  # of the ListNet loss; only the direction is kept
 _STEPS = 30
@@ -23,7 +23,7 @@ _LEAST_FROZEN = 0.1  # of their share in the starting weights, should ListNet wa
 
 def tune(lists: Lists, options: Tuning, progress: Progress) -> Fit:
     _, free = starting_point(lists, options)
-    known, name = decoder_weights(lists, options)
+    known, name = prior_weights(lists, options)
     fit = refine(
         lists, options, lambda part: _start(part, known[: part.size], free[: part.size]), progress
     )
@@ -32,29 +32,29 @@ def tune(lists: Lists, options: Tuning, progress: Progress) -> Fit:
 
 
 def _start(lists: Lists, known: Doubles, free: Flags) -> Doubles:
-    flat = Flat(lists)
-    learnt, known = flat.unit(_listnet(flat, free | (known != 0))), flat.unit(known)
+    uniform = UniformMoments(lists)
+    learnt, known = uniform.unit(_listnet(uniform, free | (known != 0))), uniform.unit(known)
     # The decoder counts as far as ListNet agrees with it, and for more where lists are few.
-    agreement = max(dot(known, flat.times_covariance(learnt)), 0)
+    agreement = max(dot(known, uniform.times_covariance(learnt)), 0)
     doubt = min((lists.width / len(lists)) ** 0.5, _MOST_DOUBT)
     weights = learnt + (agreement + doubt) * known
     frozen = frozen_part(lists, known, free)
     if frozen.any():
         factor = max(dot(frozen, weights) / dot(frozen, frozen), _LEAST_FROZEN)
         weights = np.where(free, weights, factor * frozen)
-    return sharpened(lists, flat.unit(weights), flat.entropy)
+    return calibrate_temperature(lists, uniform.unit(weights), uniform.entropy)
 
 
-def _listnet(flat: Flat, free: Flags) -> Doubles:
+def _listnet(uniform: UniformMoments, free: Flags) -> Doubles:
     """The dense weights for a target whose temperature is the metric's spread within lists."""
-    lists, weights = flat.lists.without_sparse(), np.zeros(len(free))
+    lists, weights = uniform.lists.without_sparse(), np.zeros(len(free))
     width, free = lists.width, free[: lists.width]
     if not free.any():
         return weights
     loss = ListNet(lists, 1 / lists.gain_spread)
-    if len(flat.covariance):
-        ridge = RIDGE * flat.covariance.diagonal()
-        first = flat.regression(loss.target - flat.mean[:width], free)  # Newton's step from 0
+    if len(uniform.covariance):
+        ridge = RIDGE * uniform.covariance.diagonal()
+        first = uniform.regression(loss.target - uniform.mean[:width], free)  # Newton's step from 0
         weights[:width] = newton(loss.curved, first, Penalty(ridge, free), _TOLERANCE, _STEPS)
     else:
         penalty = Penalty(width / lists.counts["rows"], free)

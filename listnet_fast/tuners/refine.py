@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from ..arrays import Doubles, Flags, dot
+from .._support.arrays import Doubles, Flags, dot
+from .._support.progress import Progress, quiet
 from ..lists.container import Lists
 from ..lists.magnitudes import sparse_magnitudes
 from ..objectives.expected import ExpectedMetric
 from ..objectives.listnet import moments
-from ..progress import Progress, quiet
 from ..solvers.lbfgs import lbfgs
 from ..solvers.newton import MOST_FOR_NEWTON, whitening
 from ..solvers.problem import Penalty, reporting
@@ -30,7 +30,7 @@ _ENTROPY = 0.5  # the share of a uniform choice's entropy that is left at the st
 _SHARPEST = 64.0  # lists with many equal scores never get there
 
 
-def sharpened(lists: Lists, weights: Doubles, uniform: float) -> Doubles:
+def calibrate_temperature(lists: Lists, weights: Doubles, uniform: float) -> Doubles:
     """Scales weights that give scores of unit variance; `uniform` is the entropy at scale 0."""
     if not uniform > 0 or not weights.any():
         return weights

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import Doubles, Flags, dot
+from .._support.arrays import Doubles, Flags, dot
 from ..formats.schema import TOTAL
 from ..lists.container import Lists
 from ..objectives.listnet import moments

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from ..arrays import Doubles
+from .._support.arrays import Doubles
+from .._support.progress import Progress, quiet
 from ..errors import InputError
 from ..lists.container import Lists, summed
-from ..progress import Progress, quiet
 from .base import Fit, Tuning
 
 FOLDS = 3

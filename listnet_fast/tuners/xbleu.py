@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from ..arrays import Doubles
+from .._support.arrays import Doubles
+from .._support.progress import Progress
 from ..lists.container import Lists
-from ..progress import Progress
 from .base import Fit, Tuning
-from .direction import Flat, decoder_weights
-from .refine import refine, sharpened
+from .direction import UniformMoments, prior_weights
+from .refine import calibrate_temperature, refine
 
 
 def tune(lists: Lists, options: Tuning, progress: Progress) -> Fit:
-    known, name = decoder_weights(lists, options)
+    known, name = prior_weights(lists, options)
 
     def start(part: Lists) -> Doubles:
-        flat = Flat(part)
-        return sharpened(part, flat.unit(known[: part.size]), flat.entropy)
+        uniform = UniformMoments(part)
+        return calibrate_temperature(part, uniform.unit(known[: part.size]), uniform.entropy)
 
     fit = refine(lists, options, start, progress)
     return fit._replace(steps=[f"from {name if known.any() else 'zero'}", *fit.steps])

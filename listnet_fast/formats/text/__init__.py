@@ -1,0 +1,1 @@
+"""The n-best formats that the compiled parser reads in place, line by line."""

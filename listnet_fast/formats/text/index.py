@@ -1,0 +1,132 @@
+"""Where each list's lines lie. With that known, lists can be read in any order and in parallel."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._kernels import numbers, parsing
+from ..._kernels.names import Names
+from ..._support.arrays import Ints, offsets_of
+from ..._support.parallel import each
+from ..._support.texts import Texts
+from ...errors import InputError, at, quoted
+from ..streams import InputFile
+from .faults import explain
+from .layout import COUNTED
+
+MAX_LIST_LINES = 1_000_000
+MAX_LIST_BYTES = 1 << 30
+
+_RANGE = 8 << 20  # bytes scanned by one task
+
+
+class Runs(NamedTuple):
+    """Stretches of consecutive lines that have one id."""
+
+    id: Ints  # the id if all are whole numbers, and otherwise its number among the keys
+    file: Ints
+    offset: Ints
+    size: Ints
+    line: Ints  # of the first line, counted from 1
+    rows: Ints  # hypotheses
+
+    def take(self, which: Ints | slice) -> Runs:
+        return Runs(*(column[which] for column in self))
+
+
+def _scan(
+    file: InputFile, names: Names, style: str, per_source: int, threads: int
+) -> tuple[Ints, Ints, Ints, Ints, Ints]:
+    faults: dict[int, parsing.Fault] = {}
+    counted, before = style in COUNTED, 0
+
+    def scan(first: int) -> tuple[Texts, Ints, int] | None:
+        nonlocal before
+        if faults and first > min(faults):
+            return None
+        last = min(first + _RANGE, file.size)
+        try:
+            found = parsing.scan(file.handle.fileno(), first, last, style, per_source, before)
+        except parsing.Fault as fault:
+            faults[first] = fault
+            return None
+        before += int(found[1][:, 3].sum()) if counted else 0
+        return found
+
+    found, line = [np.empty((0, 4), np.int64)], 1
+    for result in each(scan, range(0, file.size, _RANGE), 1 if counted else threads):
+        if result is None:
+            fault = faults[min(faults)]
+            raise at(file.name, line + fault.place, explain(fault, style))
+        keys, runs, lines = result
+        if not counted:
+            runs[:, 0] = names.add(keys)[runs[:, 0]]
+        runs[:, 2] += line
+        line += lines
+        found.append(runs)
+    ids, offsets, first_lines, rows = np.concatenate(found).T
+    if not len(ids):
+        raise InputError(f"{file.name}: the file is empty: it holds no hypothesis")
+    # One more byte at the end stands for the line feed that the file lacks.
+    end = file.size + (os.pread(file.handle.fileno(), 1, file.size - 1) != b"\n")
+    if counted and before % per_source:
+        whole = np.searchsorted(ids, ids[-1])
+        end = offsets[whole]
+        left_over = os.pread(file.handle.fileno(), min(file.size - end, _RANGE), end)
+        if whole and not left_over.strip():  # blank lines after the last list
+            ids, offsets, first_lines, rows = np.concatenate(found)[:whole].T
+        else:
+            raise InputError(
+                f"{file.name}: its {before:,} hypotheses do not divide into lists of {per_source:,}"
+                "; check --per-source, and look for a line break inside a hypothesis"
+            )
+    return ids, offsets, np.diff(offsets, append=end), first_lines, rows
+
+
+def index(
+    files: Sequence[InputFile], style: str, per_source: int, threads: int
+) -> tuple[Runs, Texts | None]:
+    """The runs of all files in input order, and the ids' texts unless they are whole numbers."""
+    names = Names()
+    scans = [_scan(file, names, style, per_source, threads) for file in files]
+    ids, offsets, sizes, lines, rows = map(np.concatenate, zip(*scans, strict=True))
+    places = np.repeat(np.arange(len(files)), [len(scan[0]) for scan in scans])
+    runs = Runs(ids, places, offsets, sizes, lines, rows)
+    if style in COUNTED:
+        for file, (own, *_) in zip(files, scans, strict=True):
+            if own[-1] != ids[-1]:
+                raise InputError(
+                    f"{file.name} has {own[-1] + 1:,} lists, "
+                    f"but {files[-1].name}, which is pooled with it, has {ids[-1] + 1:,}"
+                )
+        return runs, None
+    keys = names.texts()
+    values = numbers.whole_numbers(keys)[ids]
+    odd = values < 0
+    if not odd.any():
+        return runs._replace(id=values), None
+    # A JSON id is delimited. Elsewhere an odd one is more likely the rest of a broken line.
+    if style != "json" and rows[odd].sum() <= rows[~odd].sum():
+        run = odd.argmax()
+        key = quoted(keys.take(ids[run : run + 1]).joined().tobytes())
+        cause = f"the id is {key}, expected a whole number of at most 18 digits like the others"
+        raise at(files[places[run]].name, lines[run], cause)
+    return runs, keys
+
+
+def list_bounds(runs: Runs, files: Sequence[InputFile]) -> Ints:
+    """Where neighbouring runs differ in id. Lists past the limits are refused."""
+    bounds = np.flatnonzero(np.diff(runs.id, prepend=-1, append=-1))
+    lines, sizes = np.diff(offsets_of(runs.rows)[bounds]), np.diff(offsets_of(runs.size)[bounds])
+    too_large = (lines > MAX_LIST_LINES) | (sizes > MAX_LIST_BYTES)
+    if too_large.any():
+        run = bounds[too_large.argmax()]
+        limit = f"{MAX_LIST_LINES:,} hypotheses or {MAX_LIST_BYTES >> 30} GiB"
+        raise at(
+            files[runs.file[run]].name, runs.line[run], f"this list is past the limit of {limit}"
+        )
+    return bounds

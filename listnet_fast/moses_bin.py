@@ -1,6 +1,0 @@
-"""python -m listnet_fast.moses_bin"""
-
-from .cli import main
-
-if __name__ == "__main__":
-    main("moses-bin")

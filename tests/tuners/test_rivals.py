@@ -1,0 +1,188 @@
+"""The algorithms of MERT, MIRA and PRO against independent statements of them."""
+
+from itertools import combinations, pairwise
+
+import numpy as np
+import planted
+import pytest
+from samples import EXAMPLE, EXAMPLE_REFS
+
+from listnet_fast._kernels.alike import first_alike
+from listnet_fast._kernels.envelope import Direction, LineSearch, row_scores
+from listnet_fast.errors import InputError
+from listnet_fast.formats.text.nbest import Input
+from listnet_fast.loading import MetricOptions, load
+from listnet_fast.objectives.pairwise import Pairwise
+from listnet_fast.tuners import kbmira
+from listnet_fast.tuners.base import Tuning, tune
+
+
+def own_features(files, metric="bleu"):
+    return load([files], MetricOptions(metric, "none"), features=(), total=False)
+
+
+def spans(shard):
+    return [slice(a, b) for a, b in zip(shard.start, shard.stop, strict=True)]
+
+
+@pytest.mark.parametrize("metric", ["bleu", "ter"])
+@pytest.mark.parametrize(
+    ("seed", "count", "size", "digits"),
+    [*((seed, 8, 8, seed % 2) for seed in range(10)), (1, 1, 1, 0), (2, 2, 60, 1), (3, 40, 6, 1)],
+)
+def test_the_line_search_equals_brute_force(tmp_path, metric, seed, count, size, digits):
+    made = planted.make(seed, count, max(size, 2))
+    # Coarse values make parallel lines, equal lines, and crossings that coincide.
+    made.features = [np.round(x * 4**digits) / 4**digits for x in made.features]
+    lists = own_features(made.write(tmp_path / "dev").files, metric)
+    shard, sign = lists.merged().scaled(np.ones(4), 1), lists.metric.sign
+    rng = np.random.default_rng(seed)
+    weights, vector = rng.integers(-2, 3, (2, 4)) * [[float(seed > 0)], [1]]
+    score, slope = weights @ shard.dense, vector @ shard.dense
+
+    def value(step):
+        rows = [span.start + np.argmax((score + step * slope)[span]) for span in spans(shard)]
+        return sign * lists.metric.corpus(shard.stats[:, rows].sum(axis=1, dtype=float))
+
+    crossings = {
+        (score[a] - score[b]) / (slope[b] - slope[a])
+        for span in spans(shard)
+        for a, b in combinations(range(span.start, span.stop), 2)
+        if slope[a] != slope[b]
+    }
+    steps = [(a + b) / 2 for a, b in pairwise([-1e4, *sorted(crossings), 1e4])]
+    search = LineSearch(shard, shard.stats.T.copy(), lists.metric.corpus_formula, sign)
+    assert search.stand(row_scores(shard, weights)) == value(0)
+    best, step = search.along(Direction(shard, row_scores(shard, vector)), 1)
+    assert best == pytest.approx(max(map(value, steps)), abs=1e-9)
+    assert value(step) == pytest.approx(best, abs=1e-9)
+
+
+@pytest.mark.parametrize(("count", "size"), [(1, 4200), (900, 8)])
+def test_no_sampled_step_beats_the_line_search_on_long_input(tmp_path, count, size):
+    lists = own_features(planted.make(4, count, size, noise=3).write(tmp_path / "dev").files)
+    shard = lists.merged()
+    weights, vector = np.array([[1, 0.5, 1, 0], [0.2, -1, 0, 0.3]])
+    search = LineSearch(shard, shard.stats.T.copy(), lists.metric.corpus_formula, 1)
+    search.stand(row_scores(shard, weights))
+    best, step = search.along(Direction(shard, row_scores(shard, vector)), 1)
+    assert lists.value(weights + step * vector) == best
+    assert all(lists.value(weights + t * vector) <= best for t in np.linspace(-9, 9, 200))
+
+
+def test_mert_never_ends_below_its_start_and_random_directions_work(dev):
+    lists = own_features(dev.files)
+    init = {"good": 1.0, "bad": -2.0}
+    for directions in (0, 3):
+        fit = tune(lists, Tuning("mert", init=init, restarts=0, directions=directions))
+        assert np.abs(fit.weights).sum() == pytest.approx(1)
+        assert lists.value(lists.from_raw(fit.weights)) >= lists.value(
+            lists.from_raw(planted.WEIGHTS)
+        )
+
+
+def test_kbmira_gives_the_figures_of_moses_kbmira(tmp_path):
+    nbest = planted.write_lines(tmp_path / "nbest", EXAMPLE)
+    lists = own_features(Input(nbest, planted.write_lines(tmp_path / "ref", EXAMPLE_REFS)))
+    options = Tuning(init={"LM0": 0.5, "TM0": [0.1, 0.1]})
+    epochs = list(kbmira.epochs(lists, options, kbmira.Rules(3, shuffle=False)))
+    assert [epoch.updates for epoch in epochs] == [2, 2, 2]
+    assert [epoch.loss for epoch in epochs] == pytest.approx([6.19975, 4.7541, 3.03697], 1e-5)
+    assert [epoch.value for epoch in epochs] == pytest.approx([20.1421, 30.1194, 100], 1e-5)
+    names = [name for group in lists.groups for name in group.columns]
+    assert dict(zip(names, epochs[-1].weights, strict=True)) == pytest.approx(
+        {"LM0": 0.348333, "TM0_0": 0.281667, "TM0_1": 0.291667}
+        | {"WT_cat": 0, "WT_the": 0.04, "WT_night": 0.015},
+        abs=1e-6,
+    )
+
+
+@pytest.fixture
+def mixed(tmp_path):
+    """Lists with dense and sparse features, and all of them as one matrix on their own scale."""
+    made, rng = planted.make(3, 30), np.random.default_rng(0)
+    lines = [
+        line.replace(
+            " good=", "".join(f" s_{k}= {k % 3 + 1}" for k in rng.choice(90, 5, False)) + " good="
+        )
+        for line in made.lines()
+    ]
+    nbest = planted.write_lines(tmp_path / "nbest", lines)
+    lists = own_features(Input(nbest, planted.write_lines(tmp_path / "ref", made.refs)))
+    shard = lists.merged()
+    assert shard.sparse is not None
+    x = np.zeros((len(shard.gain), lists.size))
+    x[:, : lists.width] = shard.dense.T
+    x[shard.sparse.entry_rows(), lists.width + shard.sparse.indices] = shard.sparse.values
+    return lists, shard, x
+
+
+@pytest.mark.parametrize("model_background", [False, True])
+def test_sparse_kbmira_equals_the_textbook_loop(mixed, model_background):
+    lists, shard, x = mixed
+    w, background = np.zeros(lists.size), np.ones(10)
+    history = []
+    for span in spans(shard) * 4:
+        totals = background[:, None] + shard.stats[:, span]
+        gain, score = lists.metric.corpora(totals) / 100 * totals[1], x[span] @ w
+        hope, fear = np.argmax(score + gain), np.argmax(score - gain)
+        if gain[hope] > gain[fear]:
+            d = x[span][hope] - x[span][fear]
+            if (loss := gain[hope] - gain[fear] - w @ d) > 0:
+                w = w + min(0.1, loss / (d @ d)) * d
+                history.append(w)
+            followed = np.argmax(score) if model_background else hope
+            background = 0.9 * background + shard.stats[:, span][:, followed]
+    rules = kbmira.Rules(4, 0.1, 0.9, shuffle=False, model_background=model_background)
+    *_, last = kbmira.epochs(lists, Tuning(), rules)
+    assert last.weights == pytest.approx(np.mean(history, axis=0), abs=1e-5)
+
+
+def test_the_pro_loss_is_logistic_and_its_gradient_equals_finite_differences(mixed):
+    lists, shard, x = mixed
+    objective = Pairwise(lists, 5, seed=1)
+    rows = (objective.pairs + shard.start[:, None, None]).reshape(-1, 2)
+    rows = rows[rows[:, 0] != rows[:, 1]]
+
+    def loss(weights):
+        margins = (x[rows[:, 0]] - x[rows[:, 1]]) @ lists.to_raw(weights)
+        return np.logaddexp(0, -margins).sum() / 50 / len(lists)
+
+    weights = np.random.default_rng(1).normal(size=lists.size) / 3
+    value, gradient = objective(weights)
+    assert value == pytest.approx(loss(weights), abs=1e-6)
+    slopes = [(loss(weights + h) - loss(weights - h)) / 2e-5 for h in 1e-5 * np.eye(lists.size)]
+    assert gradient == pytest.approx(slopes, abs=1e-6)
+    assert np.isfinite(objective(weights * 1e4)[1]).all()
+
+
+def test_pro_keeps_the_widest_pairs_with_the_better_first(mixed):
+    lists, shard, _ = mixed
+    for span, pairs in zip(spans(shard), Pairwise(lists, 5, seed=1).pairs, strict=True):
+        gain = shard.gain[span]
+        gaps = gain[pairs[:, 0]] - gain[pairs[:, 1]]
+        # In 5,000 draws from at most 12 rows each pair comes about 70 times.
+        every = np.sort((gain[:, None] - gain).ravel())
+        assert gaps[0] == every[-1] and gaps.min() >= every[-2]
+
+
+def test_pro_names_the_cause_when_it_finds_no_pair(tmp_path):
+    ref = " ".join(f"w{k}" for k in range(200))
+    lines = [f"0 ||| {ref} ||| x= 1", f"0 ||| {ref} more ||| x= 2"]
+    files = Input(
+        planted.write_lines(tmp_path / "n", lines), planted.write_lines(tmp_path / "r", [ref])
+    )
+    with pytest.raises(InputError, match="no two hypotheses of a list differ by 5"):
+        tune(own_features(files), Tuning("pro"))
+
+
+@pytest.mark.parametrize("width", [1, 2, 5])
+def test_alike_rows_are_found_within_their_list(width):
+    table = np.random.default_rng(width).integers(2, size=(200, width)).astype(np.float32)
+    bounds = np.array([0, 1, 90, 200])
+    expected = [
+        a + table[a:b].tolist().index(row)
+        for a, b in pairwise(bounds)
+        for row in table[a:b].tolist()
+    ]
+    assert first_alike(table, bounds[:-1], bounds[1:]).tolist() == expected

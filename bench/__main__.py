@@ -15,6 +15,7 @@ SUITES = [
     "core",
     "formats",
     "arrays",
+    "server",
     "shapes",
     "metrics",
     "scale",

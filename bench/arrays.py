@@ -12,9 +12,9 @@ import numpy as np
 
 from listnet_fast import Input, Ranker
 from listnet_fast._kernels.screen import first_highest
-from listnet_fast.loading import MetricOptions
 from listnet_fast.loading.building import measure
 from listnet_fast.loading.opening import prepare
+from listnet_fast.loading.options import MetricOptions
 
 from .harness import Row, Setup
 

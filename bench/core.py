@@ -12,10 +12,10 @@ import numpy as np
 from listnet_fast._kernels import bleu
 from listnet_fast._kernels.descent import Descent
 from listnet_fast.formats.batch import Batch
-from listnet_fast.formats.text.nbest import Input
+from listnet_fast.formats.input import Input
 from listnet_fast.lists.shard import Shard
-from listnet_fast.loading import MetricOptions
 from listnet_fast.loading.opening import prepare
+from listnet_fast.loading.options import MetricOptions
 from listnet_fast.reference import passes as reference
 from listnet_fast.solvers.sgd import schedule
 
@@ -101,9 +101,8 @@ def _scoring(setup: Setup) -> Iterator[Row]:
 def _descent(setup: Setup) -> Iterator[Row]:
     random = np.random.default_rng(0)
     for lists, size, width, target in ((900, 100, 14, 10), (2000, 300, 30, 4)):
-        batch = Batch()
-        batch.first, batch.bounds = 0, np.arange(lists + 1) * size
-        batch.dense = random.uniform(-1, 1, (lists * size, width))
+        dense = random.uniform(-1, 1, (lists * size, width))
+        batch = Batch.from_arrays(np.arange(lists + 1) * size, dense)
         gains = batch.dense @ random.normal(size=width) + 3 * random.normal(size=lists * size)
         shard = Shard.of(batch, gains[None].astype(np.float32), gains, np.arange(len(gains)))
 

@@ -12,8 +12,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from listnet_fast._support.parallel import each, thread_count
-from listnet_fast.formats.text.indexed import BATCH_BYTES
-from listnet_fast.formats.text.nbest import Input, open_nbest
+from listnet_fast.formats.base import BATCH_BYTES
+from listnet_fast.formats.batch import Request
+from listnet_fast.formats.input import Input
+from listnet_fast.formats.opening import open_source
 
 from .harness import Row, Setup
 
@@ -93,10 +95,14 @@ OTHERS: dict[str, Callable[[list[Line]], Iterable[str]]] = {
 def _read(files: Input) -> None:
     threads = thread_count(None)
     with ExitStack() as closing:
-        source = open_nbest(files, closing, threads)
+        source = open_source(files, closing, threads)
         source.inline("references", threads)
         parts = source.split(BATCH_BYTES)
-        each(lambda part: sum(map(len, part.batches(total=source.has_total))), parts, threads)
+        each(
+            lambda part: sum(map(len, part.batches(Request(total=source.has_total)))),
+            parts,
+            threads,
+        )
 
 
 def _write(path: Path, lines: Iterable[str]) -> Path:

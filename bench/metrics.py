@@ -14,7 +14,7 @@ from listnet_fast._kernels import formula, overlap
 from listnet_fast._support.parallel import each, thread_count
 from listnet_fast._support.texts import TextLists
 from listnet_fast._support.tokenizers import Tokenizer
-from listnet_fast.metrics import metric_class
+from listnet_fast.metrics import METRICS
 
 from .data import Corpus
 from .harness import Row, Setup
@@ -37,7 +37,7 @@ def _strings(corpus: Corpus) -> tuple[Strings, Strings]:
 
 
 def _against(name: str, hyps: Strings, refs: Strings) -> np.ndarray:
-    metric = metric_class(name)(_SPLIT)
+    metric = METRICS[name](_SPLIT)
     sides = (metric.tokenizer.groups(TextLists.of(side)) for side in (hyps, refs))
     return metric.sentence(metric.statistics(*sides))
 

@@ -11,8 +11,7 @@ from importlib.util import find_spec
 from itertools import groupby
 from pathlib import Path
 
-from listnet_fast.formats.text.nbest import Input
-from listnet_fast.loading import MetricOptions, Storage, load
+from listnet_fast import Input, read
 
 from .data import Corpus
 from .harness import Row, Run, Setup, train
@@ -55,12 +54,10 @@ def _cache(trainer: _Trainer) -> Iterator[Row]:
     trainer("--cache", str(folder), once=True)
     again = trainer("--cache", str(folder)).seconds
     yield Row("the same again from the cache", again, "from text", trainer.plain.seconds)
-    sets = [Input([trainer.corpus.nbest], [trainer.corpus.ref])]
+    files = Input([trainer.corpus.nbest], [trainer.corpus.ref])
 
     def open_cache() -> None:
-        if not load(sets, MetricOptions(tokenize="none"), storage=Storage(cache=folder)).counts[
-            "cached"
-        ]:
+        if not read(files, tokenize="none", cache=folder).counts.cached:
             raise RuntimeError("the cache was not used")
 
     yield Row("opening that cache", 1000 * trainer.setup.call(open_cache), "the limit", 50, 1, "ms")

@@ -8,12 +8,15 @@ from .errors import InputError, ListnetError
 if TYPE_CHECKING:
     from .api import choose, cross_validate, evaluate_model, fit, predict, read, score_lists
     from .estimator import Ranker
+    from .features.models.options import neural
     from .formats.candidates import Candidates
-    from .formats.text.nbest import Input
+    from .formats.input import Input
     from .metrics.strings import corpus_score, sentence_scores
-    from .model import Model
+    from .model.decoder import decoder_weights
+    from .model.model import Model
+    from .pipelines.reranker import Ranking, Reranker
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Candidates",
     "Input",
@@ -21,11 +24,15 @@ __all__ = [
     "ListnetError",
     "Model",
     "Ranker",
+    "Ranking",
+    "Reranker",
     "choose",
     "corpus_score",
     "cross_validate",
+    "decoder_weights",
     "evaluate_model",
     "fit",
+    "neural",
     "predict",
     "read",
     "score_lists",
@@ -35,10 +42,14 @@ __all__ = [
 # Imported on first use, so that the command line can prepare the process before NumPy loads.
 _HOMES = {
     "Candidates": "formats.candidates",
-    "Input": "formats.text.nbest",
-    "Model": "model",
+    "Input": "formats.input",
+    "Model": "model.model",
     "Ranker": "estimator",
+    "Ranking": "pipelines.reranker",
+    "Reranker": "pipelines.reranker",
     "corpus_score": "metrics.strings",
+    "decoder_weights": "model.decoder",
+    "neural": "features.models.options",
     "sentence_scores": "metrics.strings",
 }
 

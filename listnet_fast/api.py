@@ -1,55 +1,32 @@
-"""The steps of the commands as functions. Lists are files, an `Input` or `Candidates`."""
+"""The commands as functions. Each converts its arguments and calls the command's own pipeline."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._kernels.screen import first_highest
 from ._support.arrays import Doubles
-from ._support.parallel import thread_count
+from ._support.options import split_options
 from ._support.progress import Progress, quiet
-from ._support.texts import Texts
-from .errors import InputError
-from .formats.batch import Batch
+from .features.models.options import Runtime
 from .formats.candidates import Candidates
+from .formats.input import Input, Paths, as_input
 from .formats.streams import Path
-from .formats.text.nbest import Input
 from .lists.container import Lists
-from .loading import MetricOptions, Storage, load
-from .model import Model
-from .pipelines import rescore as rescoring
-from .pipelines import score as scoring
+from .lists.preprocessing import FeatureSpec
+from .loading.options import MetricOptions
+from .model.model import Model
+from .pipelines import rescore, score, train
+from .pipelines.prepared import PreparedModel, as_model
 from .reports import evaluation
 from .reports.verdict import Verdict
-from .tuners.base import Tuning, refuse_unused, tune
 
 if TYPE_CHECKING:
     from distributed import Client
 
-Paths = Path | Sequence[Path]
 Nbest = Paths | Input | Candidates
-
-
-@contextmanager
-def _input(nbest: Nbest, refs: Paths = ()) -> Iterator[Input]:
-    with ExitStack() as closing:
-        if isinstance(nbest, Candidates):
-            nbest = closing.enter_context(nbest.as_input())
-        files = nbest if isinstance(nbest, Input) else Input(nbest)
-        yield files._replace(refs=refs or files.refs)
-
-
-def _tuning(options: dict[str, Any]) -> Tuning:
-    if unknown := options.keys() - set(Tuning._fields):
-        raise InputError(
-            f"{min(unknown)} is no training option; they are {', '.join(Tuning._fields)}"
-        )
-    refuse_unused(tuning := Tuning(**options))
-    return tuning
 
 
 def read(
@@ -62,97 +39,132 @@ def read(
     lowercase: bool = False,
     subwords: str = "auto",
     trust_refs: bool = False,
-    add: str | Sequence[str] = (),
+    add: str | FeatureSpec | Sequence[str | FeatureSpec] = (),
     decoder_only: bool = False,
     max_memory: int | str | None = None,
     cache: Path | None = None,
     scheduler: str | Client | None = None,
+    backend: str = "compiled",
+    device: str | None = None,
+    batch_tokens: int | None = None,
     threads: int | None = None,
     progress: Progress = quiet,
 ) -> Lists:
-    """Parses and scores lists once, for any number of fits. `extra` are further tuning sets."""
-    features = ["length"] * (not decoder_only) + list(
-        add.split(",") if isinstance(add, str) else add
-    )
-    measured = MetricOptions(metric, tokenize, lowercase, subwords, trust_refs)
-    storage = Storage(max_memory, cache, scheduler)
-    if (cache or scheduler) and any(isinstance(own, Candidates) for own in (nbest, *extra)):
-        raise InputError("a cache or a scheduler needs lists in files, not Candidates")
-    with ExitStack() as closing:
-        sets = list(map(closing.enter_context, [_input(nbest, refs), *map(_input, extra)]))
-        return load(sets, measured, features, not decoder_only, threads, progress, storage)
+    """Parses and scores lists once, for any number of fits.
+
+    Args:
+        nbest: A file, several files to pool by id, `Candidates`, or an `Input`.
+        refs: One or more files of references, unless `nbest` brings its own.
+        extra: Further tuning sets, each with its own sentences.
+        metric: "bleu" (the default), "chrf", "ter", "wer", "cer" or another of docs/metrics.md.
+            Targets are a "gain" unless this says "cost".
+        tokenize: "none", "13a", "zh", "char" or another of sacreBLEU's tokenisers. By default
+            the one that suits the metric and the script.
+        lowercase: Whether to ignore case.
+        subwords: "undo" or "keep" the markers "@@ " and U+2581; "auto" undoes those that the
+            references lack.
+        trust_refs: Accepts references that seem to belong to other sentences.
+        add: Features to compute: names such as "auto" or "consensus", and `neural(...)`.
+        decoder_only: Leaves out the length and the total, so that a decoder can use the weights.
+        max_memory: Bytes, or text such as "8G". Past it the lists stream from disk.
+        cache: A folder that keeps the result for later runs.
+        scheduler: A Dask client or its address, to read and train on its workers.
+        backend: "numpy" runs the slow, readable reference.
+        device: Where neural features run; by default a GPU if there is one.
+        batch_tokens: The size of their batches.
+        threads: By default all cores. No result depends on it.
+        progress: Called with a stage's name, the amount just done and the stage's total.
+
+    Returns:
+        Features and metric statistics, with no text.
+
+    Example:
+        model = fit(read("dev.nbest", "dev.ref", add="auto"))
+    """
+    options = train.ReadOptions.among(locals())
+    return train.read_lists([as_input(nbest, refs), *map(as_input, extra)], options, progress)
 
 
 def fit(lists: Lists, *, progress: Progress = quiet, **options: Any) -> Model:
-    """Trains. The options are those of `train`, such as method="mert" or l2=0.1."""
-    tuning = _tuning(options)
-    return Model.of(lists, tune(lists, tuning, progress), tuning)
+    """Learns the weights.
+
+    Args:
+        lists: From `read`.
+        progress: As for `read`.
+        **options: Those of the `train` command, with "_" for "-". The commonest are
+            `method` ("listnet", "xbleu", "mert", "kbmira", "pro" or "mlp"), `l2`, `seed`,
+            `init` (a `Model`, a weights file, or numbers by name) and `freeze` (the names of the
+            features that keep their starting weights). An option that the method would ignore
+            is refused.
+
+    Example:
+        fit(lists, method="kbmira", epochs=60, init="moses.ini", freeze="LM0")
+    """
+    tuner = train.tuner_options(**options)
+    return train.train(lists, tuner, progress)[0]
 
 
-def choose(model: Model | str, nbest: Nbest, *, threads: int | None = None) -> list[str]:
-    """The best text of each list, by a model or by a consensus such as "pairwise-chrf"."""
-    model = rescoring.consensus_model(model) if isinstance(model, str) else model
+def choose(model: Model | Path, nbest: Nbest, **runtime: Any) -> list[str]:
+    """The best text of each list, in the order of the ids; an empty one for a missing id.
 
-    def best(batch: Batch, scores: Doubles) -> Texts:
-        return batch.texts.texts.take(batch.text_of[first_highest(scores, batch.bounds)])
-
-    with _input(nbest) as files, ExitStack() as closing:
-        source = rescoring.open_for(model, files, closing, thread_count(threads))
-        lines = rescoring.output_lines(source)
-        chosen = np.full(lines[-1] + 1, "", object)
-        chosen[lines] = [
-            text
-            for texts in rescoring.scored(model, source, best, thread_count(threads))
-            for text in texts
-        ]
-    return list(chosen)
+    Args:
+        model: A `Model`, the path of one, or a consensus such as "pairwise-chrf".
+        nbest: As for `read`.
+        **runtime: `threads`, `device` and `batch_tokens`, as for `read`.
+    """
+    return rescore.best_texts(PreparedModel(as_model(model), Runtime(**runtime)), as_input(nbest))
 
 
-def predict(model: Model, nbest: Nbest, *, threads: int | None = None) -> list[Doubles]:
-    """The model's score of every hypothesis: one array per list, in the order of the ids."""
+def predict(model: Model | Path, nbest: Nbest, **runtime: Any) -> list[Doubles]:
+    """The model's score of every hypothesis: an array for each item that `choose` gives.
 
-    def by_list(batch: Batch, scores: Doubles) -> list[Doubles]:
-        return np.split(scores[batch.row_of], batch.line_bounds[1:-1])
-
-    with _input(nbest) as files, ExitStack() as closing:
-        source = rescoring.open_for(model, files, closing, thread_count(threads))
-        return [
-            x
-            for part in rescoring.scored(model, source, by_list, thread_count(threads))
-            for x in part
-        ]
+    Args:
+        model: As for `choose`.
+        nbest: As for `read`.
+        **runtime: As for `choose`.
+    """
+    prepared = PreparedModel(as_model(model), Runtime(**runtime))
+    return rescore.scores_by_list(prepared, as_input(nbest))
 
 
 def score_lists(
-    nbest: Nbest,
-    refs: Paths = (),
-    *,
-    metric: str = "bleu",
-    tokenize: str | None = None,
-    lowercase: bool = False,
-    threads: int | None = None,
+    nbest: Nbest, refs: Paths = (), *, threads: int | None = None, **options: Any
 ) -> Doubles:
-    """The sentence-level metric of every hypothesis, in input order."""
-    with _input(nbest, refs) as files:
-        return np.concatenate(
-            list(scoring.score(files, MetricOptions(metric, tokenize, lowercase), threads))
-        )
+    """The sentence-level metric of every hypothesis, in input order.
+
+    Args:
+        nbest: As for `read`.
+        refs: As for `read`.
+        threads: As for `read`.
+        **options: `metric`, `tokenize`, `lowercase`, `subwords` and `trust_refs`, as for `read`.
+    """
+    values = score.score(as_input(nbest, refs), MetricOptions(**options), threads)
+    return np.concatenate(list(values))
 
 
-def evaluate_model(
-    model: Model,
-    nbest: Nbest,
-    refs: Paths = (),
-    *,
-    metric: str | None = None,
-    tokenize: str | None = None,
-    threads: int | None = None,
-) -> Verdict:
-    """First-best, rescored and oracle scores on held-out lists, with a significance test."""
-    with _input(nbest, refs) as files:
-        return evaluation.evaluate(model, files, MetricOptions(metric, tokenize), threads)
+def evaluate_model(model: Model | Path, nbest: Nbest, refs: Paths = (), **options: Any) -> Verdict:
+    """First-best, rescored and oracle scores on held-out lists, with a significance test.
+
+    Args:
+        model: As for `choose`.
+        nbest: As for `read`.
+        refs: As for `read`.
+        **options: Those of `score_lists` and `choose`. The metric is by default the model's.
+
+    Returns:
+        A verdict to print, or to read with `as_dict()`.
+    """
+    metric, runtime = split_options(options, MetricOptions, Runtime)
+    prepared = PreparedModel(as_model(model), runtime)
+    return evaluation.evaluate(prepared, as_input(nbest, refs), metric)
 
 
 def cross_validate(lists: Lists, folds: int = 4, **options: Any) -> Verdict:
-    """The same verdict from the tuning lists alone; the options are those of `fit`."""
-    return evaluation.cross_validate(lists, _tuning(options), folds)
+    """The verdict of `evaluate_model`, from the tuning lists alone.
+
+    Args:
+        lists: From `read`.
+        folds: Each of so many blocks of lists is held out in turn.
+        **options: Those of `fit`.
+    """
+    return evaluation.cross_validate(lists, train.tuner_options(**options), folds)

@@ -9,6 +9,10 @@ class InputError(ListnetError, ValueError):
     """A file, array or option that cannot be used."""
 
 
+class OptionError(InputError):
+    """An option that is wrong whatever the input; the command line then exits with status 2."""
+
+
 def at(name: str, line: int, cause: str) -> InputError:
     """The error for one line of a file."""
     return InputError(f"{name}:{line}: {cause}")
@@ -17,5 +21,15 @@ def at(name: str, line: int, cause: str) -> InputError:
 def quoted(text: bytes | str) -> str:
     """Input as it may appear in a message: short, and with control characters spelled out."""
     text = text if isinstance(text, str) else text[:200].decode(errors="replace")
-    shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[:40])
-    return f'"{shown}{"..." * (len(text) > 40)}"'
+    ending = "..." if len(text) > 40 else ""
+    return f'"{printable(text[:40])}{ending}"'
+
+
+def printable(text: str) -> str:
+    """The text with its control characters spelled out."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def counted(count: int, singular: str, plural: str = "") -> str:
+    """Such as "1 list" and "2,000 lists"."""
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"

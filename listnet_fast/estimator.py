@@ -9,18 +9,21 @@ import numpy as np
 
 from ._kernels.screen import first_highest
 from ._support.arrays import Doubles, Ints
-from ._support.parallel import each, thread_count
+from ._support.options import Switch
+from ._support.parallel import thread_count
 from ._support.tokenizers import Tokenizer
 from .errors import InputError
-from .executors.threads import MemoryShards
+from .features.feature_set import FeatureSet
+from .features.models.options import Runtime
 from .formats.matrix import Matrix, numbers
-from .lists.container import Preprocessing
+from .formats.schema import feature_name
+from .lists.preprocessing import Preprocessing
 from .loading.assembly import assemble
-from .loading.building import build_shard
+from .loading.building import Job
+from .loading.load import build_in_memory
 from .metrics.targets import Cost, Gain
-from .model import Model
-from .pipelines.rescore import Scorer
-from .tuners.base import Tuning, refuse_unused, tune
+from .pipelines.prepared import PreparedModel
+from .pipelines.train import train, tuner_options
 
 _NO_GROUPS = (
     "groups is missing: pass one list label per row. In a grid search, either switch on "
@@ -32,9 +35,25 @@ _NO_GROUPS = (
 class Ranker:
     """Learns to pick the row with the best target in each list.
 
-    `X` has one row per hypothesis, and is an array, a SciPy sparse matrix or a data frame. `groups`
-    gives each row's list by any label, in any order; `group_column` takes those labels from a
-    column of `X`, by name or position. The other parameters are the options of `train`.
+    Args:
+        method: The tuner: "listnet", "xbleu", "mert", "kbmira", "pro" or "mlp".
+        l2: The strength of regularisation; by default the tuner chooses it.
+        pure: Whether to minimise the ListNet loss alone.
+        temperature: That of ListNet's target, softmax(y / temperature). It implies `pure`.
+        greater_is_better: False if the targets are costs.
+        group_column: The name or position of a column of `X` that holds each row's list, in
+            place of `groups`.
+        seed: That of the tuner's random numbers.
+        threads: By default all cores. No result depends on it.
+
+    Attributes:
+        coef_: The weight of each feature.
+        model_: The same as a `Model`, which can be saved.
+        n_features_in_: The number of columns of `X`, `group_column` included.
+        feature_names_in_: Their names, if `X` had any.
+
+    Example:
+        best_rows = Ranker().fit(X, y, groups).choose(X_test, groups_test)
     """
 
     method: str = "listnet"
@@ -47,95 +66,117 @@ class Ranker:
     threads: int | None = None
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Ranker:
-        X, groups = self._split(X, groups, needed=True)
-        matrix, threads = Matrix(X, groups), thread_count(self.threads)
-        targets = _targets(y, len(matrix.order))
-        metric = (Gain if self.greater_is_better else Cost)(Tokenizer())
-        parts = matrix.cuts(0, len(matrix), -(-len(targets) // threads))
-        built = each(
-            lambda part: build_shard(matrix.batches(*part, targets), metric), parts, threads
+        """Learns the weights, and returns the ranker.
+
+        Args:
+            X: One row per hypothesis: an array, a SciPy matrix, a data frame or an Arrow table.
+            y: Each row's target, on any scale.
+            groups: Each row's list, by any label and in any order.
+        """
+        options = tuner_options(
+            self.method, l2=self.l2, pure=self.pure, temperature=self.temperature, seed=self.seed
         )
-        shards, notes = MemoryShards([shard for shard, _ in built], threads), [n for _, n in built]
-        lists = assemble(shards, notes, matrix.groups, metric, Preprocessing(), True, threads)
-        options = Tuning(**{k: v for k, v in self.get_params().items() if k in Tuning._fields})
-        refuse_unused(options)
-        fit = tune(lists, options)
-        self.model_, self.coef_ = Model.of(lists, fit, options), fit.weights
-        self.n_features_in_ = len(matrix.names)
+        matrix, threads = Matrix(X, self.group_column), thread_count(self.threads)
+        names = matrix.names or [f"x{i}" for i in range(matrix.values.shape[1])]
+        self._names = list(map(feature_name, names))
+        targets = _targets(y, matrix.values.shape[0])
+        if len(targets) == 1:
+            raise InputError("nothing to learn from 1 sample")
+        source, _ = matrix.source(self._names, _labels(matrix, groups), targets)
+        higher_is_better = Switch().check("greater_is_better", self.greater_is_better)
+        metric = (Gain if higher_is_better else Cost)(Tokenizer())
+        built = build_in_memory(Job([source], FeatureSet([], source.schema), metric), threads)
+        lists = assemble(*built, source.groups, metric, Preprocessing(), threads)
+        self.model_, fit = train(lists, options)
+        self.coef_, self.n_features_in_ = fit.weights, matrix.width
         vars(self).pop("feature_names_in_", None)
-        if hasattr(X, "columns"):
-            self.feature_names_in_ = np.array(matrix.names, object)
+        if matrix.all_names is not None:
+            self.feature_names_in_ = np.array(list(map(str, matrix.all_names)), object)
         return self
 
     def predict(self, X: Any, groups: Any = None) -> Doubles:
-        """Each row's score; higher is better."""
-        matrix, scores = self._scores(*self._split(X, groups))
+        """Each row's score; higher is better.
+
+        Args:
+            X: As for `fit`. The columns of a table are matched by name.
+            groups: As for `fit`; only the method "mlp" needs them.
+        """
+        order, _, scores = self._scores(X, groups, by_list=False)
         in_input_order = np.empty_like(scores)
-        in_input_order[matrix.order] = scores
+        in_input_order[order] = scores
         return in_input_order
 
     def choose(self, X: Any, groups: Any = None) -> Ints:
-        """The best row of each list, in sorted order of the labels; the earliest wins a tie."""
-        matrix, scores = self._scores(*self._split(X, groups, needed=True))
-        return matrix.order[first_highest(scores, matrix.bounds)]
+        """The best row of each list, in sorted order of the labels; the earliest wins a tie.
 
-    def score(self, X: Any, y: Any, groups: Any = None) -> float:
-        """The mean target of the chosen rows, negated if it is a cost."""
-        mean = float(_targets(y, np.shape(X)[0])[self.choose(X, groups)].mean())
+        Args:
+            X: As for `predict`.
+            groups: As for `fit`.
+        """
+        order, bounds, scores = self._scores(X, groups, by_list=True)
+        return order[first_highest(scores, bounds)]
+
+    def score(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> float:
+        """The mean target of the chosen rows, negated if it is a cost.
+
+        Args:
+            X: As for `predict`.
+            y: As for `fit`.
+            groups: As for `fit`.
+            sample_weight: By row. A list counts as much as its rows do on average.
+        """
+        order, bounds, scores = self._scores(X, groups, by_list=True)
+        chosen, weights = _targets(y, len(order))[order[first_highest(scores, bounds)]], None
+        if sample_weight is not None:
+            by_row = numbers(sample_weight, "sample_weight", 1)[order]
+            weights = np.add.reduceat(by_row, bounds[:-1]) / np.diff(bounds)
+        mean = float(np.average(chosen, weights=weights))
         return mean if self.greater_is_better else -mean
 
-    def _split(self, X: Any, groups: Any, needed: bool = False) -> tuple[Any, Any]:
-        """The features and the labels."""
-        column, labels = self.group_column, None
-        if column is not None and hasattr(X, "columns"):
-            name = column if isinstance(column, str) else list(X.columns)[column]
-            if name not in X.columns:
-                raise InputError(f'X has no column "{name}", which group_column names')
-            labels, X = X[name], X[[other for other in X.columns if other != name]]
-        elif isinstance(column, str):
-            raise InputError("group_column is a name, but X is no data frame; give a position")
-        elif column is not None:
-            X = X.tocsr() if hasattr(X, "tocsr") else numbers(X, "X", 2)
-            labels = X[:, [column]].toarray()[:, 0] if hasattr(X, "tocsr") else X[:, column]
-            X = X[:, np.delete(np.arange(X.shape[1]), column)]
-        if needed and groups is None and labels is None:
-            raise InputError(_NO_GROUPS)
-        return X, labels if groups is None else groups
-
-    def _scores(self, X: Any, groups: Any) -> tuple[Matrix, Doubles]:
-        if not hasattr(self, "model_"):
-            raise InputError("this Ranker is not fitted yet: call fit first")
-        if self.model_.network and groups is None:  # it sees a row against its list's mean
-            raise InputError(_NO_GROUPS)
-        matrix = Matrix(X, groups)
-        if len(matrix.names) != self.n_features_in_:
-            raise InputError(f"X has {len(matrix.names)} features, expected {self.n_features_in_}")
-        known = list(
-            getattr(self, "feature_names_in_", (f"x{i}" for i in range(len(matrix.names))))
-        )
-        if not hasattr(X, "columns") or not hasattr(self, "feature_names_in_"):
-            matrix.names = known
-        elif absent := set(known).difference(matrix.names):
-            raise InputError(f'X has no column "{min(absent)}", which it had in fit')
-        score = Scorer(self.model_, matrix.groups)
-        return matrix, np.concatenate(list(map(score, matrix.batches(0, len(matrix)))))
+    def _scores(self, X: Any, groups: Any, by_list: bool) -> tuple[Ints, Ints, Doubles]:
+        """The rows in the order of their lists, the bounds of those, and the rows' scores."""
+        if not self.__sklearn_is_fitted__():
+            raise _not_fitted()
+        matrix, names = Matrix(X, self.group_column), self._names
+        if matrix.width != self.n_features_in_:
+            raise InputError(
+                f"X has {matrix.width} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input"
+            )
+        if matrix.names is not None and hasattr(self, "feature_names_in_"):
+            names = list(map(feature_name, matrix.names))
+            if absent := set(self._names).difference(names):
+                raise InputError(f'X has no column "{min(absent)}", which it had in fit')
+        # A scorer that is not linear sees each row against the others of its list.
+        labels = _labels(matrix, groups) if by_list or self.model_.scorer.inputs else None
+        source, order = matrix.source(names, labels)
+        model = PreparedModel(self.model_, Runtime(threads=self.threads))
+        scores = np.concatenate(list(model.scored(source, lambda batch, scores: scores)))
+        return order, source.line_bounds, scores
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The parameters by name; `deep` makes no difference."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def set_params(self, **params: Any) -> Ranker:
+        """Changes the parameters named in `params`, and returns the ranker."""
         if unknown := params.keys() - self.get_params().keys():
             raise InputError(f"Ranker has no parameter {min(unknown)}")
         vars(self).update(params)
         return self
 
     def get_metadata_routing(self) -> Any:
+        """Tells scikit-learn's searches and pipelines to pass `groups` on."""
         from sklearn.utils.metadata_routing import MetadataRequest
 
         request = MetadataRequest(owner=type(self).__name__)
         for method in (request.fit, request.predict, request.score):
             method.add_request(param="groups", alias=True)
+        request.score.add_request(param="sample_weight", alias=None)
         return request
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import InputTags, Tags, TargetTags
@@ -143,8 +184,27 @@ class Ranker:
         return Tags(None, TargetTags(required=True), input_tags=InputTags(sparse=True))
 
 
+def _labels(matrix: Matrix, groups: Any) -> Any:
+    if groups is None and matrix.labels is None:
+        raise InputError(_NO_GROUPS)
+    return matrix.labels if groups is None else groups
+
+
 def _targets(y: Any, rows: int) -> Doubles:
+    if y is None:
+        raise InputError("Ranker requires y to be passed, but the target y is None")
     targets = numbers(y, "y", 1).astype(np.float64)
     if len(targets) != rows or not np.isfinite(targets).all():
         raise InputError(f"y must hold one finite number for each of the {rows:,} rows of X")
     return targets
+
+
+def _not_fitted() -> InputError:
+    """An `InputError` that is also scikit-learn's `NotFittedError`, if that is installed."""
+    message = "this Ranker is not fitted yet: call fit first"
+    try:
+        from sklearn.exceptions import NotFittedError
+    except ImportError:
+        return InputError(message)
+    error: InputError = type("NotFittedError", (InputError, NotFittedError), {})(message)
+    return error

@@ -165,11 +165,11 @@ LF_INLINE void note_line(state *s, lf_span line, const uint8_t *features_end, lf
     lf_piece *piece = s->piece;
     const uint8_t *data = piece->data;
     if (no_total && !piece->tally.no_total++) piece->tally.first_without_total = line.start - data;
-    if (!piece->marks) return;
+    if (!piece->spans) return;
     /* An empty last field lies among the blanks after the line's end. */
     if (features_end > line.end) features_end = line.end;
     if (total.end > line.end) total = (lf_span){line.end, line.end};
-    piece->marks[s->lines - 1] = (lf_marks){line.start - data, features_end - data, total.start - data, total.end - data, line.end - data};
+    piece->spans[s->lines - 1] = (lf_line_spans){line.start - data, features_end - data, total.start - data, total.end - data, line.end - data};
 }
 
 /* Adds a line whose text takes up `extra` more fields than usual. */
@@ -188,7 +188,7 @@ static lf_fault add_divided(state *s, const uint8_t *start, const uint8_t **ends
     if (layout.extras && !(f.features = lf_with_appended(f.features, field_at(ends, count, 2 + extra), &s->parser->scratch)).start)
         return LF_NO_MEMORY;
     lf_fault fault = add_line(s, &f);
-    if (fault || !(no_total || s->piece->marks)) return fault;
+    if (fault || !(no_total || s->piece->spans)) return fault;
     /* A lone score serves as the total, but a new total goes after it. */
     if (f.total.start == f.total.end || layout.total == layout.features) f.total = (lf_span){features_end, features_end};
     note_line(s, lf_line_content(start, ends[count - 1]), features_end, f.total, no_total);

@@ -6,7 +6,7 @@
 #include "values.h"
 
 /* Positions in the input, for writing a line again with changes. */
-typedef struct { int64_t start, features_end, total_start, total_end, end; } lf_marks;
+typedef struct { int64_t start, features_end, total_start, total_end, end; } lf_line_spans;
 
 typedef struct {
     int64_t falls, rises;  /* how often the total does so from one line of a list to the next */
@@ -41,7 +41,7 @@ typedef struct {
     int64_t *text_of, *indptr; /* per row */
     double *dense, *targets;   /* per row */
     int64_t *row_of;           /* per line */
-    lf_marks *marks;           /* per line; may be NULL */
+    lf_line_spans *spans;      /* per line; may be NULL */
     lf_tally tally;
     lf_trouble trouble;
     int64_t trouble_at; /* the start of the faulty line */

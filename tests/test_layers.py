@@ -1,24 +1,33 @@
-"""Data flows one way: no module imports from a later layer."""
+"""Data flows one way: no module imports from a later layer, and no modules import each other."""
 
 import ast
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
 import listnet_fast
 
 LAYERS = [
-    "errors _support _kernels",
+    "errors",
+    "_kernels _support",
     "formats",
     "lists",
     "executors",
-    "metrics features",
+    "metrics",
+    "features",
     "loading",
-    "objectives solvers",
+    "scorers",
+    "objectives",
+    "solvers",
     "tuners",
     "model",
+    "reference",
     "pipelines",
     "reports",
-]  # everything else, such as the commands and the Python API, comes last
+    "api estimator cli",
+    "moses",
+    "__init__ __main__ train rescore score evaluate compare oracle weights moses-bin",
+]
 RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer.split()}
 ROOT = Path(listnet_fast.__file__).parent
 
@@ -33,16 +42,34 @@ def imports(node, package):
             yield from imports(child, package)
 
 
+def import_graph():
+    """For each module, by its path in the package, those that it imports."""
+    paths = {path.relative_to(ROOT).with_suffix("").parts: path for path in ROOT.rglob("*.py")}
+
+    def module_of(name):
+        parts = tuple(name.split(".")[1:])
+        for module in (parts, (*parts, "__init__"), parts[:-1], (*parts[:-1], "__init__")):
+            if module in paths:
+                return module
+        return (*parts[:1], "__init__")  # a compiled one
+
+    graph = {}
+    for module, path in paths.items():
+        names = imports(ast.parse(path.read_text("utf-8")), ".".join([ROOT.name, *module[:-1]]))
+        ours = [name for name in names if name.startswith("listnet_fast.")]
+        graph[module] = {module_of(name) for name in ours if not name.endswith("__version__")}
+    return graph
+
+
 def test_no_module_imports_from_a_later_layer():
-    edges = set()
-    for path in ROOT.rglob("*.py"):
-        parts = path.relative_to(ROOT).with_suffix("").parts
-        for name in imports(ast.parse(path.read_text("utf-8")), ".".join([ROOT.name, *parts[:-1]])):
-            if (
-                name.startswith("listnet_fast.")
-                and not name.endswith("__version__")
-                and parts[-1] != "__main__"
-            ):
-                edges.add((parts[0], name.split(".")[1]))
+    graph = import_graph()
+    assert {module[0] for module in graph} == RANK.keys()
+    edges = {(a[0], b[0]) for a in graph for b in graph[a] if a[-1] != "__main__"}
     assert ("tuners", "lists") in edges
-    assert not {(a, b) for a, b in edges if RANK.get(b, len(LAYERS)) > RANK.get(a, len(LAYERS))}
+    assert not {(a, b) for a, b in edges if RANK[b] > RANK[a]}
+
+
+def test_no_modules_import_each_other():
+    graph = import_graph()
+    assert ("tuners", "base") in graph["tuners", "run"]
+    assert len(list(TopologicalSorter(graph).static_order())) == len(graph)

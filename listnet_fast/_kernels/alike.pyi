@@ -1,4 +1,13 @@
-from .._support.arrays import Floats, Ints
+from typing import TypeAlias
 
-def first_alike(table: Floats, starts: Ints, stops: Ints) -> Ints:
-    """For each row of `table`, the earliest row of its list that has the same bits."""
+from .._support.arrays import Doubles, Floats, Ints
+from .._support.texts import Texts
+
+# Each item's number among the distinct ones, where each of those first stands, and their bounds.
+_Distinct: TypeAlias = tuple[Ints, Ints, Ints]
+
+def distinct_texts(texts: Texts, bounds: Ints) -> _Distinct:
+    """Numbers the distinct texts of each list, in order of first appearance."""
+
+def distinct_rows(table: Floats | Doubles, bounds: Ints, kinds: Ints | None = None) -> _Distinct:
+    """The same for rows of a table, which are equal if their bits and their `kinds` are."""

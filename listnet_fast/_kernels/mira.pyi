@@ -1,6 +1,6 @@
 from .._support.arrays import Doubles, Flags
 from ..lists.shard import Shard
-from ..tuners.kbmira import Rules
+from ..tuners.options import MiraOptions
 
 class Mira:
     def __init__(
@@ -11,7 +11,7 @@ class Mira:
         formula: int,
         factor: float,
         length: int,
-        rules: Rules,
+        options: MiraOptions,
         seed: int,
     ) -> None:
         """A gain is `factor` times the formula's value times a size: the statistic numbered

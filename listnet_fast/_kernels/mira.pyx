@@ -2,7 +2,7 @@
 
 from libc.math cimport fabs
 
-from .alike import first_alike
+from .alike import distinct_rows
 from .block cimport Block, Rows, list_scores
 from .checked cimport *
 from .draws cimport below, draw
@@ -40,18 +40,17 @@ cdef class Mira:
     cdef uint64_t seed
     cdef bint shuffle, model_background, safe_hope
 
-    def __cinit__(self, shard, weights, free, int formula, double factor, int64_t length, rules, seed):
+    def __cinit__(self, shard, weights, free, int formula, double factor, int64_t length, options, seed):
         self.block = shard.block
         cdef const Rows *rows = &self.block.rows
         cdef int64_t k, room = rows.longest + LANES
         if not -1 <= length < rows.statistics <= LF_MAX_STATISTICS:
             raise ValueError("the statistics do not fit the metric")
         table = np.ascontiguousarray(shard.stats.T)
-        first = first_alike(table, shard.start, shard.stop)
-        new = first == np.arange(len(first))
-        before = np.concatenate([[0], np.cumsum(new)])
-        kinds, kind_of = table[new], before[first].astype(np.int32)
-        bounds = np.stack([before[shard.start], before[shard.stop]], axis=1)
+        cuts = np.unique(np.concatenate([[0, len(table)], shard.start, shard.stop]))
+        numbers, firsts, kind_cuts = distinct_rows(table, cuts)
+        kinds, kind_of = table[firsts], numbers.astype(np.int32)
+        bounds = kind_cuts[np.searchsorted(cuts, np.stack([shard.start, shard.stop], axis=1))]
         state, rounded = np.zeros((4, rows.features)), self.block.scratch(rows.features)
         state[:2] = rounded[: rows.features] = weights
         gains, scratch, order = np.empty(len(kinds)), self.block.scratch(3 * room), np.arange(rows.lists)
@@ -65,8 +64,8 @@ cdef class Mira:
         for k in range(rows.statistics):
             self.background[k] = 1
         self.sentences, self.formula, self.factor, self.length = 1, <lf_formula>formula, factor, length
-        self.max_step, self.decay, self.shuffle = rules.max_step, rules.decay, rules.shuffle
-        self.model_background, self.safe_hope = rules.model_background, rules.safe_hope
+        self.max_step, self.decay, self.shuffle = options.max_step, options.decay, options.shuffle
+        self.model_background, self.safe_hope = options.model_background, options.safe_hope
         self.seed = draw(seed % 2**64, 0)
 
     cdef void find_gains(self, int64_t index) noexcept nogil:

@@ -1,6 +1,6 @@
 from .._support.arrays import Doubles, Ints
 from ..lists.shard import Shard
-from ..objectives.network import Network
+from ..scorers.mlp import Network
 
 def network_choices(shard: Shard, weights: Doubles, network: Network) -> Ints:
     """The row of each list with the highest score; `weights` are those of the linear part."""

@@ -1,3 +1,5 @@
+from typing import Any
+
 from .._support.arrays import Bytes, Doubles, Ints
 from .._support.texts import Texts
 
@@ -6,6 +8,13 @@ def whole_numbers(texts: Texts) -> Ints:
 
 def line_numbers(data: bytes | Bytes) -> Doubles:
     """The number on each line, or NaN. `data` ends in a line feed and `SLACK` spare bytes."""
+
+def table_of(columns: list[list[Any]], rows: int) -> tuple[Doubles, tuple[int, ...]]:
+    """Python's numbers side by side, and the width of each of the `columns`.
+
+    An item is a number, a list of them, or None, which becomes minus infinity. For NaN or anything
+    else, a ValueError holds the position of the column.
+    """
 
 def decimal_lines(values: Doubles) -> Bytes:
     """One line per value, with six decimals. The values are not negative."""

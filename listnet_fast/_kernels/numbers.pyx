@@ -1,5 +1,7 @@
 """Numbers from text and to text."""
 
+from libc.math cimport INFINITY
+
 from .checked cimport *
 
 import numpy as np
@@ -41,6 +43,44 @@ def line_numbers(data):
     with nogil:
         lf_number_lines(p, count, out)
     return result
+
+
+cdef inline double number_of(item) except? -1:
+    if item is None:
+        return -INFINITY
+    cdef double value = item
+    if value != value:
+        raise ValueError
+    return value
+
+
+def table_of(list columns, int64_t rows):
+    cdef int64_t width = 0, column = 0, j, k
+    cdef list values, widths = []
+    for values in columns:
+        if len(values) != rows or not rows:
+            raise ValueError(len(widths))
+        widths.append(len(values[0]) if isinstance(values[0], (list, tuple)) else 0)
+        width += widths[len(widths) - 1] or 1
+    table = np.empty((rows, width))
+    cdef double *out = as_doubles(table, rows * width)
+    cdef int64_t size, number
+    for number in range(len(columns)):
+        values, size = columns[number], widths[number]
+        try:
+            for j in range(rows):
+                if not size:
+                    out[j * width + column] = number_of(values[j])
+                    continue
+                if len(values[j]) != size:
+                    raise ValueError
+                for k in range(size):
+                    out[j * width + column + k] = number_of(values[j][k])
+        except (TypeError, ValueError, OverflowError):
+            raise ValueError(number) from None
+        widths[number] = size or 1
+        column += size or 1
+    return table, tuple(widths)
 
 
 def decimal_lines(values):

@@ -48,6 +48,9 @@ def collect(data: Bytes, list_starts: Ints, key: bytes) -> TextLists:
 def check_texts(texts: Texts) -> None:
     """Raises a `Fault` whose place is the first text that is past the limits."""
 
+def clean(texts: Texts, cleaning: int) -> Texts:
+    """The texts without the marks in `cleaning`, a sum of values of `CLEANING`."""
+
 class Parser:
     """Parses pieces of one file, one after another; src_c/parse.h explains the arrays."""
 
@@ -77,5 +80,5 @@ class Parser:
         list_lines: Ints,
         given: Doubles | None = None,
         given_targets: Doubles | None = None,
-        marked: bool = False,
+        with_spans: bool = False,
     ) -> dict[str, Any]: ...

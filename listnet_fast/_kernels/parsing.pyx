@@ -65,14 +65,16 @@ cdef extern from "index.h" nogil:
     lf_fault lf_scan(int file, int64_t first, int64_t last, lf_names *ids, lf_index *index)
     lf_fault lf_read_extents(int64_t count, const int64_t *files, const int64_t *offsets, const int64_t *sizes, uint8_t *out)
 
-cdef extern from "clean.h":
+cdef extern from "clean.h" nogil:
     enum: LF_SQUEEZE, LF_SEGMENTS, LF_BPE, LF_SENTENCEPIECE, LF_FACTORS
+
+    int64_t lf_clean(lf_span text, int marks, uint8_t *out, int *wide)
 
 cdef extern from "parse.h" nogil:
     ctypedef struct lf_group:
         pass
 
-    ctypedef struct lf_marks:
+    ctypedef struct lf_line_spans:
         pass
 
     ctypedef struct lf_trouble:
@@ -118,7 +120,7 @@ cdef extern from "parse.h" nogil:
         double *dense
         double *targets
         int64_t *row_of
-        lf_marks *marks
+        lf_line_spans *spans
         lf_tally tally
         lf_trouble trouble
 
@@ -300,6 +302,18 @@ def check_texts(texts):
             check(fault, 0, (i,))
 
 
+def clean(texts, int cleaning):
+    cdef lf_texts view = as_texts(texts)
+    data, offsets = np.empty(len(texts.data), np.uint8), np.zeros(view.count + 1, np.int64)
+    cdef uint8_t *out = as_bytes(data, 0)
+    cdef int64_t *ends = as_ints(offsets, 0)
+    cdef int64_t i
+    cdef int wide
+    for i in range(view.count):
+        ends[i + 1] = ends[i] + lf_clean(lf_span(view.data + view.offsets[i], view.data + view.offsets[i + 1]), cleaning, out + ends[i], &wide)
+    return Texts(data, offsets)
+
+
 cdef class Parser:
     cdef lf_parser parser
     cdef Names labels
@@ -339,7 +353,7 @@ cdef class Parser:
     def missed(self):
         return self.groups[:, 7] != 0
 
-    def parse(self, data, list_starts, list_lines, given=None, given_targets=None, bint marked=False):
+    def parse(self, data, list_starts, list_lines, given=None, given_targets=None, bint with_spans=False):
         cdef lf_piece piece
         memset(&piece, 0, sizeof(piece))
         piece.lists = len(list_lines)
@@ -354,13 +368,13 @@ cdef class Parser:
         bounds, text_bounds = np.empty((2, piece.lists + 1), np.int64)
         text_offsets, text_of, indptr, row_of = np.empty((4, lines + 1), np.int64)
         text, dense, targets = np.empty(len(data), np.uint8), np.empty((lines, width)), np.empty(lines)
-        marks = np.empty((lines if marked else 0, 5), np.int64)
+        spans = np.empty((lines if with_spans else 0, 5), np.int64)
         piece.bounds, piece.text_bounds = as_ints(bounds, 0), as_ints(text_bounds, 0)
         piece.text, piece.text_offsets = as_bytes(text, 0), as_ints(text_offsets, 0)
         piece.text_of, piece.indptr, piece.row_of = as_ints(text_of, 0), as_ints(indptr, 0), as_ints(row_of, 0)
         piece.dense, piece.targets = as_doubles(dense, 0), as_doubles(targets, 0)
-        if marked:
-            piece.marks = <lf_marks *>as_ints(marks, 0)
+        if with_spans:
+            piece.spans = <lf_line_spans *>as_ints(spans, 0)
         cdef lf_trouble *trouble = &piece.trouble
         with nogil:
             lf_parse(&self.parser, &piece)
@@ -379,6 +393,6 @@ cdef class Parser:
             "indices": copy_of(self.parser.values.indices.data, self.parser.values.entries, np.int32),
             "values": copy_of(self.parser.values.values.data, self.parser.values.entries, np.float32),
             "row_of": row_of[:lines],
-            "marks": marks,
+            "spans": spans,
             "tally": piece.tally,
         }

@@ -1,81 +1,88 @@
 """From parsed rows to a shard's columns or a model's scores, without the unusable rows."""
 
 from libc.float cimport FLT_MAX
-from libc.math cimport INFINITY, fabs
+from libc.math cimport INFINITY, fabs, isfinite
 
 from .checked cimport *
 from .vector cimport LANES
 
 import numpy as np
 
-# A filler such as -1e9 stands for "no score". It is this far from the other values of its list...
-cdef double FILLER_DISTANCE = 1e7
-# ...and that is at least this many times their own spread.
-cdef double FILLER_RATIO = 1e4
+# A generator's own score of this size is a filler, such as -1e9, that stands for "no score".
+cdef double _FILLER = 1e8
+# The difference of two values below this fits into single precision. Others count as infinite.
+cdef double LARGEST = FLT_MAX / 4
+
+FILLER = _FILLER
 
 
-cdef void find_centres(const double *x, int64_t width, int64_t n, double *centre, double *low, double *high) noexcept nogil:
-    """Each column's value of least magnitude: subtracting it removes a large offset and loses nothing."""
-    cdef int64_t j, f
-    cdef double v
-    for f in range(width):
-        centre[f] = low[f] = high[f] = x[f]
-    for j in range(1, n):
-        for f in range(width):
-            v = x[j * width + f]
-            centre[f] = v if fabs(v) < fabs(centre[f]) else centre[f]
-            low[f] = v if v < low[f] else low[f]
-            high[f] = v if v > high[f] else high[f]
-
-
-cdef void reject_extremes(const double *x, int64_t width, int64_t n, double centre, uint8_t *usable) noexcept nogil:
-    cdef int64_t j
-    cdef double distance, spread = 0, limit = FLT_MAX / 2
+cdef void screen_column(double *x, int64_t width, int64_t n, uint8_t *usable) noexcept nogil:
+    cdef int64_t j, finite = 0
     for j in range(n):
-        distance = fabs(x[j * width] - centre)
-        if distance < FILLER_DISTANCE:
-            spread = max(spread, distance)
-    if spread > 0 or centre != 0:
-        limit = min(limit, max(FILLER_DISTANCE, FILLER_RATIO * (spread if spread > 0 else fabs(centre))))
+        finite += fabs(x[j * width]) < LARGEST
     for j in range(n):
-        if not fabs(x[j * width] - centre) < limit:
+        if not finite and n > 1:
+            x[j * width] = 0
+        elif not fabs(x[j * width]) < LARGEST:
             usable[j] = False
 
 
-def screen(dense, bounds, usable):
+def usable_rows(dense, bounds, bint has_total, weighted=None):
     cdef int64_t count, width, lists = len(bounds) - 1, i, f, j, n
+    count, width = dense.shape
+    cdef double *x = as_doubles(dense, count * width)
+    cdef const int64_t *start = as_offsets(bounds, lists, count)
+    cdef const uint8_t *matters = NULL if weighted is None else as_bytes(weighted, width)
+    result = np.empty(count, np.bool_)
+    cdef uint8_t *usable = as_bytes(result, count)
+    with nogil:
+        for j in range(count):
+            usable[j] = not (has_total and width and _FILLER <= fabs(x[(j + 1) * width - 1]) < INFINITY)
+        for i in range(lists):
+            n = start[i + 1] - start[i]
+            if all_below(x + start[i] * width, n * width, LARGEST):
+                continue
+            for f in range(width):
+                if matters == NULL or matters[f]:
+                    screen_column(x + start[i] * width + f, width, n, usable + start[i])
+    return result
+
+
+cdef inline bint all_below(const double *x, int64_t n, double limit) noexcept nogil:
+    cdef int64_t j, k
+    cdef double sizes[8]
+    for k in range(8):
+        sizes[k] = 0
+    for j in range(0, n - 7, 8):
+        for k in range(8):
+            sizes[k] += fabs(x[j + k])
+    for j in range(n - n % 8, n):
+        sizes[0] += fabs(x[j])
+    return sizes[0] + sizes[1] + sizes[2] + sizes[3] + sizes[4] + sizes[5] + sizes[6] + sizes[7] < limit
+
+
+def centres(dense, bounds, usable):
+    cdef int64_t count, width, lists = len(bounds) - 1, i, f, j
     count, width = dense.shape
     cdef const double *x = as_doubles(dense, count * width)
     cdef const int64_t *start = as_offsets(bounds, lists, count)
-    cdef uint8_t *fine = as_bytes(usable, count)
-    centres, extremes = np.zeros((lists, width)), np.empty((4, width))
-    cdef double *centre = as_doubles(centres, 0)
-    cdef double *low = as_doubles(extremes, 0)
-    cdef double *high = low + width
-    cdef double *list_low = low + 2 * width
-    cdef double *list_high = low + 3 * width
-    cdef const double *first
-    cdef bint whole
+    cdef const uint8_t *fine = as_bytes(usable, count)
+    least, lowest, highest = np.full((lists, width), INFINITY), np.full(width, INFINITY), np.full(width, -INFINITY)
+    cdef double *centre = as_doubles(least, 0)
+    cdef double *low = as_doubles(lowest, 0)
+    cdef double *high = as_doubles(highest, 0)
+    cdef double v
     with nogil:
-        for f in range(width):
-            low[f], high[f] = INFINITY, -INFINITY
         for i in range(lists):
-            first, n, whole = x + start[i] * width, start[i + 1] - start[i], True
-            if n == 0:
-                continue
-            find_centres(first, width, n, centre + i * width, list_low, list_high)
-            for f in range(width):
-                if not list_high[f] - list_low[f] < FILLER_DISTANCE:
-                    reject_extremes(first + f, width, n, centre[i * width + f], fine + start[i])
-                    whole = False
-            for f in range(width):
-                if whole:
-                    low[f], high[f] = min(low[f], list_low[f]), max(high[f], list_high[f])
-                    continue
-                for j in range(n):
-                    if fine[start[i] + j]:
-                        low[f], high[f] = min(low[f], first[j * width + f]), max(high[f], first[j * width + f])
-    return centres, extremes[0], extremes[1]
+            for j in range(start[i], start[i + 1]):
+                if fine[j]:
+                    for f in range(width):
+                        v = x[j * width + f]
+                        centre[f] = v if fabs(v) < fabs(centre[f]) else centre[f]
+                        low[f] = v if v < low[f] else low[f]
+                        high[f] = v if v > high[f] else high[f]
+            centre += width
+    return least, lowest, highest
 
 
 def pack(dense, bounds, usable, centres, stats, gains, columns):
@@ -129,11 +136,12 @@ def pack(dense, bounds, usable, centres, stats, gains, columns):
     return table[:width], table[width : width + depth], table[width + depth], new_bounds, rows[:kept]
 
 
-def dense_scores(dense, weights):
+def dense_scores(dense, weights, usable):
     cdef int64_t count, width, j, f
     count, width = dense.shape
     cdef const double *x = as_doubles(dense, count * width)
     cdef const double *w = as_doubles(weights, width)
+    cdef const uint8_t *fine = as_bytes(usable, count)
     scores = np.empty(count)
     cdef double *out = as_doubles(scores, count)
     cdef double total
@@ -141,9 +149,25 @@ def dense_scores(dense, weights):
         for j in range(count):
             total = 0
             for f in range(width):
-                total += w[f] * x[j * width + f]
-            out[j] = total
+                total += w[f] * x[j * width + f] if w[f] else 0
+            out[j] = total if fine[j] and isfinite(total) else -INFINITY
     return scores
+
+
+def add_sparse_scores(sparse, weights, scores):
+    cdef int64_t count = len(scores), entries = len(sparse.indices), j, k
+    cdef const int64_t *indptr = as_offsets(sparse.indptr, count, entries)
+    cdef const int32_t *index = as_code_indices(sparse.indices, entries, len(weights))
+    cdef const float *x = as_floats(sparse.values, entries)
+    cdef const double *w = as_doubles(weights, len(weights))
+    cdef double *out = as_doubles(scores, count)
+    cdef double total
+    with nogil:
+        for j in range(count):
+            total = 0
+            for k in range(indptr[j], indptr[j + 1]):
+                total += w[index[k]] * x[k] if w[index[k]] else 0
+            out[j] = out[j] + total if isfinite(total) else -INFINITY
 
 
 def first_highest(scores, bounds):

@@ -10,6 +10,9 @@ def tokenize(texts: Texts, name: str) -> tuple[Bytes, Ints]:
 def count_words(words: Texts) -> Ints:
     """The number of words in each tokenised text."""
 
+def encode(strings: list[str]) -> tuple[Bytes, Ints]:
+    """The data and offsets of the strings as UTF-8."""
+
 def strings(texts: Texts) -> list[str]: ...
 def gather(
     data: Bytes | bytes, starts: Ints, stops: Ints, ending: bytes = b""

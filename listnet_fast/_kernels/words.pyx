@@ -1,7 +1,8 @@
 # distutils: sources = src_c/tokenize.c
 """Tokenising and moving texts."""
 
-from libc.string cimport memcpy
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize
+from libc.string cimport memcpy, memset
 
 from .checked cimport *
 
@@ -41,6 +42,28 @@ def count_words(words):
     with nogil:
         lf_count_words(source, out)
     return counts
+
+
+def encode(list strings):
+    cdef int64_t count = len(strings), i
+    cdef Py_ssize_t size
+    offsets = np.empty(count + 1, np.int64)
+    cdef int64_t *bounds = as_ints(offsets, count + 1)
+    # An ASCII string is its own UTF-8. Any other would keep a second copy of itself if asked for it.
+    cdef list encoded = [text if str.isascii(text) else str.encode(text) for text in strings]
+    bounds[0] = 0
+    for i in range(count):
+        bounds[i + 1] = bounds[i] + len(encoded[i])
+    data = np.empty(bounds[count] + LF_SLACK, np.uint8)
+    cdef uint8_t *out = as_bytes(data, 0)
+    for i in range(count):
+        text = encoded[i]
+        if isinstance(text, bytes):
+            memcpy(out + bounds[i], <const char *>text, bounds[i + 1] - bounds[i])
+        else:
+            memcpy(out + bounds[i], PyUnicode_AsUTF8AndSize(text, &size), bounds[i + 1] - bounds[i])
+    memset(out + bounds[count], 0, LF_SLACK)
+    return data, offsets
 
 
 def strings(texts):

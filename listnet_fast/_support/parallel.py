@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from ..errors import InputError
+from .options import Whole
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -17,15 +17,10 @@ _TASKS_PER_THREAD = 8  # how far `stream` runs ahead of its consumer
 
 def thread_count(asked: int | None) -> int:
     """The number asked for, or that of the cores which this process may use."""
-    if asked is None:
-        return (
-            len(os.sched_getaffinity(0))
-            if hasattr(os, "sched_getaffinity")
-            else os.cpu_count() or 1
-        )
-    if asked < 1:
-        raise InputError(f"--threads is {asked}, expected at least 1")
-    return asked
+    count: int | None = Whole(at_least=1).check("threads", asked)
+    if count is not None:
+        return count
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def each(function: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:

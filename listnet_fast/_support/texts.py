@@ -21,9 +21,7 @@ class Texts:
 
     @classmethod
     def of(cls, strings: Iterable[str]) -> Texts:
-        encoded = list(map(str.encode, strings))
-        data = np.frombuffer(b"".join([*encoded, bytes(kernels.SLACK)]), np.uint8)
-        return cls(data, offsets_of(list(map(len, encoded))))
+        return cls(*kernels.encode(list(strings)))
 
     @classmethod
     def spans(cls, data: Bytes | bytes, starts: Ints, stops: Ints, ending: bytes = b"") -> Texts:
@@ -48,6 +46,19 @@ class Texts:
 
     def take(self, indices: Ints, ending: bytes = b"") -> Texts:
         return Texts.spans(self.data, self.offsets[indices], self.offsets[indices + 1], ending)
+
+    def part(self, start: int, stop: int) -> Texts:
+        """Texts start to stop - 1, with nothing copied."""
+        data = self.data[self.offsets[start] : self.offsets[stop] + kernels.SLACK]
+        return Texts(data, self.offsets[start : stop + 1] - self.offsets[start])
+
+    def as_lines(self, indices: Ints) -> Texts:
+        """These texts, each ending in its only line feed; others become spaces."""
+        lines = self.take(indices, b"\n")
+        data = lines.joined()
+        data[data == ord("\n")] = ord(" ")
+        data[lines.offsets[1:] - 1] = ord("\n")
+        return lines
 
     def start_with(self, prefix: str) -> Flags:
         """Which texts have this prefix, of at most `SLACK` bytes."""
@@ -77,6 +88,11 @@ class TextLists:
         return cls(texts, offsets_of(list(map(len, groups))))
 
     @classmethod
+    def concatenate(cls, parts: Sequence[TextLists]) -> TextLists:
+        bounds = offsets_of(np.concatenate([np.diff(part.bounds) for part in parts]))
+        return cls(Texts.concatenate([part.texts for part in parts]), bounds)
+
+    @classmethod
     def singletons(cls, texts: Texts) -> TextLists:
         return cls(texts, np.arange(len(texts) + 1))
 
@@ -86,8 +102,7 @@ class TextLists:
     def part(self, start: int, stop: int) -> TextLists:
         """Lists start to stop - 1, with no text copied."""
         first, last = self.bounds[start], self.bounds[stop]
-        texts = Texts(self.texts.data, self.texts.offsets[first : last + 1])
-        return TextLists(texts, self.bounds[start : stop + 1] - first)
+        return TextLists(self.texts.part(first, last), self.bounds[start : stop + 1] - first)
 
     def take(self, indices: Ints) -> TextLists:
         if len(indices) == len(self) and (np.diff(indices) == 1).all():

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import gc
-import os
-import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, NoReturn
 
 from .. import __version__
-from ..errors import ListnetError
+from .process import exit_status, own_process
 
 # Each command is the module of its name, with `add_arguments(parser)` and `run(args)`.
 COMMANDS = {
@@ -25,6 +22,17 @@ COMMANDS = {
     "features": "write n-best lists with built-in features or a model's scores added",
     "weights": "write a model's weights for a decoder",
     "moses-bin": "write stand-ins for Moses' extractor, mert, kbmira and others",
+}
+# The programs that `moses-bin` writes, each with such a module in listnet_fast.moses.
+MOSES_PROGRAMS = {
+    "extractor": "extractor",
+    "mert": "mert",
+    "kbmira": "kbmira",
+    "pro": "pro",
+    "megam_i686.opt": "megam",
+    "evaluator": "evaluator",
+    "sentence-bleu": "sentence_bleu",
+    "sentence-bleu-nbest": "sentence_bleu",
 }
 
 
@@ -61,51 +69,9 @@ def _dispatch(argv: Sequence[str]) -> None:
     command.run(parser.parse_args(argv[1:]))
 
 
-def exit_status(work: Callable[[], None], name: str = "listnet-fast") -> int:
-    """Runs `work`. A failure that is not our own fault becomes one message and a status."""
-    try:
-        work()
-        sys.stdout.flush()
-        return 0
-    except SystemExit as stop:
-        return stop.code if isinstance(stop.code, int) else 0
-    except KeyboardInterrupt:
-        print(f"{name}: interrupted", file=sys.stderr)
-        return 128 + signal.SIGINT
-    except BrokenPipeError:
-        return 128 + signal.SIGPIPE
-    except MemoryError:
-        cause = "out of memory"
-    except OSError as error:
-        cause = (
-            f"{error.filename}: {error.strerror}"
-            if error.filename
-            else error.strerror or str(error)
-        )
-    except ListnetError as error:
-        cause = str(error)
-    print(f"{name}: error: {cause}", file=sys.stderr)
-    return 1
-
-
 def run(argv: Sequence[str]) -> int:
     """Runs a command in this process and returns its exit status."""
     return exit_status(lambda: _dispatch(argv))
-
-
-def own_process(work: Callable[[], int]) -> NoReturn:
-    """Runs `work` as the whole of this process, with the settings that a library may not make."""
-    os.environ.setdefault(
-        "OPENBLAS_NUM_THREADS", "1"
-    )  # starting its threads doubles NumPy's import
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed
-    gc.set_threshold(200_000)
-    status = work()
-    try:
-        sys.stderr.flush()
-        sys.stdout.flush()
-    finally:
-        os._exit(status)  # every file is closed, and tearing down the interpreter takes long
 
 
 def main(*command: str) -> NoReturn:

@@ -15,42 +15,39 @@ import json
 import os
 from argparse import ArgumentParser, Namespace
 
+from ..pipelines.train import ReadOptions
 from ..reports.comparison import CONTENDERS, compare
 from . import options
 from .bar import Bar
 from .sets import add_sets, sets_of
-from .train import add_features
-from .tuning import names
+from .tuning import add_reading, reading_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add(
         "--methods",
-        type=names,
         default=list(CONTENDERS),
         metavar="NAME,...",
         help=f"default: {', '.join(CONTENDERS)}",
     )
     add(
         "--ablate",
-        type=names,
         action="append",
         metavar="NAME,...",
         help="a group of features to leave out at first; repeat it to add several in turn",
     )
-    add("--seed", type=int, default=0, metavar="N", help="default: 0")
+    add("--seed", default=0, metavar="N", help="default: 0")
     add("--json", action="store_true", help="print JSON in place of the table")
     add("--plots", metavar="DIR", help="draw tuners.png, convergence.png and range.png there")
     options.add_input(parser)
-    options.add_scoring(parser)
-    add_features(parser)
-    options.add_storage(parser)
+    options.add_metric(parser)
+    add_reading(parser)
     add_sets(parser, "in their place, hold out each of K blocks of the dev lists (default: 4)")
 
 
 def run(args: Namespace) -> None:
-    sets, test = sets_of(args)
+    (sets, test), given = sets_of(args), reading_of(args)
     if args.plots:  # a missing extra or a bad folder shows before the work
         from ..reports.plots import draw
 
@@ -59,17 +56,13 @@ def run(args: Namespace) -> None:
         comparison = compare(
             sets,
             test,
-            options.scoring_of(args),
             folds=args.cv,
             methods=args.methods,
-            add=args.add,
             ablate=args.ablate,
-            decoder_only=args.decoder_only,
             curves=bool(args.plots),
             seed=args.seed,
-            threads=args.threads,
             progress=bar,
-            storage=options.storage_of(args),
+            **{name: given[name] for group in ReadOptions() for name in group.declarations()},
         )
     print(json.dumps(comparison.as_dict(), indent=2) if args.json else comparison, flush=True)
     if args.plots:

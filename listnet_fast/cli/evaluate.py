@@ -13,9 +13,11 @@ from __future__ import annotations
 import json
 from argparse import ArgumentParser, Namespace
 
+from ..loading.options import MetricOptions
 from ..reports.evaluation import evaluate
 from . import options
 from .bar import Bar
+from .models import add_runtime
 from .rescore import add_model, model_of
 
 
@@ -23,11 +25,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_model(parser)
     parser.add_argument("--json", action="store_true", help="print JSON in place of text")
     options.add_input(parser)
-    options.add_scoring(parser, from_model=True)
+    options.add_metric(parser)
+    add_runtime(parser)
 
 
 def run(args: Namespace) -> None:
     files, model = options.input_of(args), model_of(args)
     with Bar() as bar:
-        verdict = evaluate(model, files, options.scoring_of(args), args.threads, bar)
+        verdict = evaluate(model, files, MetricOptions.among(vars(args)), bar)
     print(json.dumps(verdict.as_dict(), indent=2) if args.json else verdict)

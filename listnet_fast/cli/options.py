@@ -9,17 +9,16 @@ from itertools import groupby
 from typing import Any
 
 from ..errors import InputError
+from ..formats.input import Input, paths_of
 from ..formats.streams import Path
-from ..formats.text.nbest import Input
-from ..formats.text.nbest import paths_of as paths_of
-from ..loading import MetricOptions, Storage
-from ..metrics import METRICS
+from ..loading.options import MetricOptions
+from .declared import add_declared
 
 
 def named_file(text: str) -> tuple[str, str]:
     name, _, path = text.partition("=")
-    if not path or name.split() != [name]:
-        raise ArgumentTypeError(f'expected NAME=FILE with no space in the name, found "{text}"')
+    if not path or not name:
+        raise ArgumentTypeError(f'expected NAME=FILE, found "{text}"')
     return name, path
 
 
@@ -67,16 +66,12 @@ def add_input(parser: ArgumentParser, references: bool = True) -> None:
         metavar="NAME=FILE",
         help="add a column of scores, one per hypothesis",
     )
-    add("--per-source", type=int, metavar="N", help="for files with N lines per source and no ids")
+    add("--per-source", metavar="N", help="for files with N lines per source and no ids")
     add("--encoding", default="utf-8", metavar="NAME", help="of all input files (default: utf-8)")
     add(
         "--first-id",
-        type=int,
         metavar="N",
         help="the id of the first sentence, where that is unclear",
-    )
-    parser.add_argument(
-        "--threads", type=int, metavar="N", help="default: all cores; results do not depend on it"
     )
 
 
@@ -108,51 +103,9 @@ def refuse_overwriting(output: Path, inputs: Iterable[Path]) -> None:
             raise InputError(f"{output} is also an input; write to another file")
 
 
-def add_scoring(parser: ArgumentParser, from_model: bool = False) -> None:
-    add = parser.add_argument_group("metric").add_argument
-    add(
-        "--metric",
-        choices=METRICS,
-        help="default: the model's"
-        if from_model
-        else "default: bleu; --targets are a gain unless this says cost",
-    )
-    add(
-        "--tokenize",
-        metavar="NAME",
-        help="none, 13a, zh, char or another of sacreBLEU's "
-        "(default for BLEU: 13a, or what suits an unspaced script)",
-    )
-    add("--lowercase", action="store_true", help="ignore case")
-    parser.set_defaults(subwords="auto")
-    if not from_model:
-        add(
-            "--subwords",
-            choices=["auto", "keep", "undo"],
-            help="markers @@ and U+2581 (default: undo those that the references lack)",
-        )
-    add(
-        "--trust-refs",
-        action="store_true",
-        help="accept references that seem shifted by a line or two",
-    )
+def add_metric(parser: ArgumentParser) -> None:
+    add_declared(parser.add_argument_group("metric"), MetricOptions)
 
 
-def scoring_of(args: Namespace) -> MetricOptions:
-    return MetricOptions(*(getattr(args, name) for name in MetricOptions._fields))
-
-
-def add_storage(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("large lists (results do not depend on these)").add_argument
-    add(
-        "--max-memory",
-        metavar="SIZE",
-        help="such as 300M or 8G; past it the lists stream from disk "
-        "(default: half of what the machine or container allows)",
-    )
-    add("--cache", metavar="DIR", help="keep the parsed and scored lists there for later runs")
-    add("--scheduler", metavar="ADDRESS", help="read and train on the workers of a Dask cluster")
-
-
-def storage_of(args: Namespace) -> Storage:
-    return Storage(*(getattr(args, name) for name in Storage._fields))
+def add_output(parser: ArgumentParser) -> None:
+    parser.add_argument("--out", default="-", metavar="FILE", help="default: standard output")

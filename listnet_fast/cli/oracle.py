@@ -9,21 +9,25 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
+from ..features.models.options import Runtime
 from ..formats.streams import replacing
-from ..pipelines.oracle import oracle
+from ..loading.options import MetricOptions
+from ..pipelines.score import oracle
 from . import options
 from .bar import Bar
+from .declared import add_declared
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--out", default="-", metavar="FILE", help="default: standard output")
+    options.add_output(parser)
     options.add_input(parser)
-    options.add_scoring(parser)
+    options.add_metric(parser)
+    add_declared(parser, Runtime, ["threads"])
 
 
 def run(args: Namespace) -> None:
     files = options.input_of(args)
-    options.refuse_overwriting(args.out, options.paths_of(files))
+    options.refuse_overwriting(args.out, files.paths)
     with replacing(args.out) as output, Bar() as bar:
-        for piece in oracle(files, options.scoring_of(args), args.threads, bar):
+        for piece in oracle(files, MetricOptions.among(vars(args)), args.threads, bar):
             output.write(piece.data)

@@ -11,11 +11,14 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from ..features import SELECTORS
+from ..features.models.options import Runtime
 from ..formats.streams import replacing
-from ..model import Model
-from ..pipelines.rescore import consensus_model, rescore
+from ..model.model import Model
+from ..pipelines.prepared import PreparedModel, as_model
+from ..pipelines.rescore import rescore
 from . import options
 from .bar import Bar
+from .models import add_runtime
 
 
 def add_model(parser: ArgumentParser) -> None:
@@ -24,23 +27,25 @@ def add_model(parser: ArgumentParser) -> None:
     by("--select", choices=SELECTORS, help="choose by consensus alone, with no model")
 
 
-def model_of(args: Namespace) -> Model:
-    return consensus_model(args.select) if args.select else Model.load(args.model)
+def model_of(args: Namespace) -> PreparedModel:
+    model = as_model(args.select) if args.select else Model.load(args.model)
+    return PreparedModel(model, Runtime.among(vars(args)))
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_model(parser)
-    parser.add_argument("--out", default="-", metavar="FILE", help="default: standard output")
+    options.add_output(parser)
     parser.add_argument(
         "--reorder", action="store_true", help="write the whole lists, best first, with new totals"
     )
     options.add_input(parser, references=False)
+    add_runtime(parser)
 
 
 def run(args: Namespace) -> None:
     files = options.input_of(args)
-    options.refuse_overwriting(args.out, filter(None, [args.model, *options.paths_of(files)]))
+    options.refuse_overwriting(args.out, filter(None, [args.model, *files.paths]))
     model = model_of(args)
     with replacing(args.out) as output, Bar() as bar:
-        for piece in rescore(model, files, args.reorder, args.threads, bar):
+        for piece in rescore(model, files, args.reorder, bar):
             output.write(piece.data)

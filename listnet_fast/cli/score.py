@@ -10,26 +10,25 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from .._kernels.numbers import decimal_lines
-from ..errors import InputError
+from ..features.models.options import Runtime
 from ..formats.streams import replacing
+from ..loading.options import MetricOptions
 from ..pipelines.score import score
 from . import options
 from .bar import Bar
+from .declared import add_declared
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--out", default="-", metavar="FILE", help="default: standard output")
+    options.add_output(parser)
     options.add_input(parser)
-    options.add_scoring(parser)
+    options.add_metric(parser)
+    add_declared(parser, Runtime, ["threads"])
 
 
 def run(args: Namespace) -> None:
-    files, scoring = options.input_of(args), options.scoring_of(args)
-    options.refuse_overwriting(args.out, options.paths_of(files))
-    if files.targets is not None or scoring.metric in ("gain", "cost"):
-        raise InputError("score computes a metric from references, so it takes no targets")
+    files = options.input_of(args)
+    options.refuse_overwriting(args.out, files.paths)
     with replacing(args.out) as output, Bar() as bar:
-        for values in score(
-            files, scoring._replace(metric=scoring.metric or "bleu"), args.threads, bar
-        ):
+        for values in score(files, MetricOptions.among(vars(args)), args.threads, bar):
             output.write(decimal_lines(values).data)

@@ -8,7 +8,7 @@ from itertools import product
 from typing import Any
 
 from ..errors import InputError
-from ..formats.text.nbest import Input, as_paths
+from ..formats.input import Input
 from . import options
 
 # Each is an option of the main set, and stands again after "--extra-" and "--test-".
@@ -18,8 +18,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "targets": {},
     "src": {},
     "feature": {"type": options.named_file, "metavar": "NAME=FILE"},
-    "per-source": {"type": int, "metavar": "N", "help": "default: as for the main set"},
-    "first-id": {"type": int, "metavar": "N", "help": "default: as for the main set"},
+    "per-source": {"metavar": "N", "help": "default: as for the main set"},
+    "first-id": {"metavar": "N", "help": "default: as for the main set"},
 }
 
 
@@ -51,7 +51,7 @@ def add_sets(parser: ArgumentParser, folds_help: str) -> None:
             group.add_argument(
                 f"--{prefix}-{name}", action=_InSet, dest=prefix, const=name, **settings
             )
-    group.add_argument("--cv", type=int, metavar="K", help=folds_help)
+    group.add_argument("--cv", metavar="K", help=folds_help)
 
 
 def sets_of(args: Namespace) -> tuple[list[Input], Input | None]:
@@ -61,10 +61,10 @@ def sets_of(args: Namespace) -> tuple[list[Input], Input | None]:
         raise InputError("there can be only one held-out set, but a --test option is repeated")
     options.refuse_shared_stdin(*sets, *tests)
     for files in tests:
-        for path in set(options.paths_of(files)) - {"-"}:
+        for path in set(files.paths) - {"-"}:
             os.stat(path)  # a missing file is noticed now, not after a long training
-        trained_on = [path for tuning in sets for path in as_paths(tuning.nbest)]
-        for path, other in product(as_paths(files.nbest), trained_on):
+        trained_on = [path for tuning in sets for path in tuning.nbest_paths]
+        for path, other in product(files.nbest_paths, trained_on):
             if "-" not in (path, other) and os.path.samefile(path, other):
                 raise InputError(f"--test-nbest {path} is also trained on, so it is not held out")
     return sets, tests[0] if tests else None

@@ -13,18 +13,17 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 
-from ..errors import InputError
-from ..features import FEATURES
+from ..formats.input import paths_of
 from ..formats.streams import replacing
-from ..loading import MetricOptions, load
-from ..model import Model
+from ..loading.options import MetricOptions
+from ..pipelines.train import ReadOptions, read_lists, train
 from ..reports.summary import training_summary
-from ..tuners.base import refuse_unused, tune
 from . import options
 from .bar import Bar
 from .sets import add_sets, sets_of
-from .tuning import add_tuning, names, tuning_of
+from .tuning import add_reading, add_tuning, reading_of, tuning_of
 from .weights import add_weights_out, check_weights_out, write_weights
 
 
@@ -33,71 +32,39 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--out", required=True, metavar="MODEL.json", help="the model file to write"
     )
     options.add_input(parser)
-    options.add_scoring(parser)
-    add_features(parser)
-    add_weights_out(parser)
+    options.add_metric(parser)
+    add_reading(parser)
     add_tuning(parser)
-    parser.add_argument(
-        "--backend",
-        choices=["compiled", "numpy"],
-        default="compiled",
-        help="numpy is the slow, readable reference",
-    )
-    options.add_storage(parser)
+    add_weights_out(parser)
     add_sets(parser, "hold out each of K blocks of the tuning lists in turn")
 
 
-def add_features(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("features").add_argument
-    add(
-        "--add",
-        type=names,
-        action="extend",
-        default=[],
-        metavar="NAME,...",
-        help=f"built-in features: {', '.join(FEATURES)}",
-    )
-    add(
-        "--decoder-only",
-        action="store_true",
-        help="leave out the total and the length, so that a decoder can use the weights",
-    )
-
-
 def run(args: Namespace) -> None:
-    (sets, test), scoring, tuning = sets_of(args), options.scoring_of(args), tuning_of(args)
-    inputs = options.paths_of(*sets, *filter(None, [test]))
+    (sets, test), tuner = sets_of(args), tuning_of(args)
+    args.decoder_only |= bool(args.weights_out)
+    reading = ReadOptions.among(reading_of(args)).for_tuner(tuner)
+    inputs = paths_of(*sets, *filter(None, [test]))
     options.refuse_overwriting(args.out, inputs)
-    refuse_unused(tuning)
-    check_weights_out(args, inputs)
-    own = not (args.decoder_only or args.weights_out or tuning.preset)
+    check_weights_out(args, inputs, tuner.linear and not reading.features.add and not args.feature)
     verdicts = []
     with replacing(args.out) as output, Bar() as bar:
-        what = sets, scoring, ["length"] * own + args.add, own
-        if args.backend == "numpy":
-            from ..reference import reading
-
-            if any(options.storage_of(args)):
-                raise InputError("--backend numpy takes no --max-memory, --cache or --scheduler")
-            if tuning.method not in ("listnet", "xbleu"):
-                raise InputError(f"--backend numpy has no --method {tuning.method}")
-            lists = reading.load(*what)
-        else:
-            lists = load(*what, args.threads, bar, options.storage_of(args))
-        fit = tune(lists, tuning, bar)
-        model = Model.of(lists, fit, tuning)
+        lists = read_lists(sets, reading, bar)
+        model, fit = train(lists, tuner, bar)
         if test or args.cv is not None:
+            from ..pipelines.prepared import PreparedModel
             from ..reports import evaluation
 
             if args.cv is not None:
-                verdicts.append(evaluation.cross_validate(lists, tuning, args.cv, bar))
+                verdicts.append(evaluation.cross_validate(lists, tuner, args.cv, bar))
             if test:
-                trust = MetricOptions(trust_refs=scoring.trust_refs)
-                verdicts.append(evaluation.evaluate(model, test, trust, args.threads, bar))
+                prepared = PreparedModel(model, reading.runtime)
+                trust = MetricOptions(trust_refs=reading.metric.trust_refs)
+                verdicts.append(evaluation.evaluate(prepared, test, trust, bar))
         output.write(model.to_json().encode())
         if args.weights_out:
             # Moses' rescore.py wants a weight for every label, even if that is 0.
             zeros = {name: 0.0 for name in lists.sparse_names if name not in model.weights}
-            complete = {**model.weights, **zeros}
-            write_weights(model._replace(weights=complete), args.weights_out, args)
+            write_weights(
+                replace(model, weights={**model.weights, **zeros}), args.weights_out, args
+            )
     print(training_summary(lists, fit), *verdicts, sep="\n", file=sys.stderr)

@@ -1,73 +1,48 @@
-"""The options that choose and steer a tuner."""
+"""The flags that choose features and steer a tuner."""
 
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
-from ..model.decoder import read_weights
-from ..tuners import METHODS
-from ..tuners.base import Tuning
+from .._support.options import Choice, Declaration
+from ..features.options import FeatureOptions
+from ..loading.options import Storage
+from ..pipelines.train import tuner_options
+from ..tuners.options import METHODS, TunerOptions
+from .declared import add_declared, add_flag
+from .models import add_models, add_runtime, models_of
 
 
-def names(text: str) -> list[str]:
-    return [name for name in map(str.strip, text.split(",")) if name]
+def add_reading(parser: ArgumentParser) -> None:
+    add_declared(parser.add_argument_group("features"), FeatureOptions)
+    add_models(parser)
+    add_declared(parser.add_argument_group("large lists (results do not depend on these)"), Storage)
+    add_runtime(parser)
+
+
+def reading_of(args: Namespace) -> dict[str, Any]:
+    """The arguments, with the features from other models among those of `add`."""
+    return vars(args) | {"add": [*(args.add or ()), *models_of(args)]}
+
+
+def _tuner_flags() -> dict[str, tuple[Declaration, list[str]]]:
+    """Each option of any tuner, and the methods that have it."""
+    flags: dict[str, tuple[Declaration, list[str]]] = {}
+    for method, options in METHODS.items():
+        for name, declaration in options.declarations().items():
+            flags.setdefault(name, (declaration, []))[1].append(method)
+    return flags
 
 
 def add_tuning(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("training").add_argument
-    add("--method", choices=METHODS, default="listnet", help="default: listnet")
-    add("--seed", type=int, default=0, metavar="N", help="default: 0")
-    add("--l2", type=float, metavar="X", help="the strength of regularisation")
-    add(
-        "--init",
-        dest="init_file",
-        metavar="FILE",
-        help="starting weights: a model, a moses.ini or another weights file",
-    )
-    add(
-        "--freeze",
-        type=names,
-        action="extend",
-        default=[],
-        metavar="NAME,...",
-        help="features that keep their starting weights",
-    )
-
-    add = parser.add_argument_group("pure ListNet (each option implies --pure)").add_argument
-    add("--pure", action="store_true", help="the ListNet loss alone, with no calibration")
-    add("--preset", choices=["paper"], help="the published method: SGD on normalised features")
-    add("--solver", choices=["exact", "sgd"], help="default: exact")
-    add(
-        "--temperature",
-        type=float,
-        metavar="T",
-        help="the target is softmax(metric / T) (default: 1)",
-    )
-    add(
-        "--normalize",
-        choices=["spread", "features", "scores"],
-        help="default: spread, which is within lists",
-    )
-    add(
-        "--range",
-        type=float,
-        metavar="R",
-        help="features or scores are mapped to [-R, R] (default: 1)",
-    )
-    add("--batches", type=int, metavar="N", help="of SGD (default: 100000)")
-    add("--batch-size", type=int, metavar="N", help="in lists (default: 10)")
-    add("--rate", type=float, metavar="X", help="SGD's first step size (default: from the data)")
-
-    add = parser.add_argument_group("other methods").add_argument
-    add("--restarts", type=int, metavar="N", help="mert: random starting points (default: 20)")
-    add("--directions", type=int, metavar="N", help="mert: random ones per round (default: 0)")
-    add("--epochs", type=int, metavar="N", help="kbmira (default: 300)")
-    add("--max-step", type=float, metavar="C", help="kbmira: the largest step (default: 0.01)")
-    add("--hidden", type=int, metavar="N", help="mlp: hidden units (default: 8)")
+    group = parser.add_argument_group("training")
+    add_flag(group, "method", Declaration("listnet", Choice(METHODS), "the tuner"))
+    for name, (declaration, methods) in _tuner_flags().items():
+        if len(methods) < len(METHODS):
+            declaration = declaration._replace(help=f"{', '.join(methods)}: {declaration.help}")
+        add_flag(group, name, declaration)
 
 
-def tuning_of(args: Namespace) -> Tuning:
-    given = {name: value for name, value in vars(args).items() if name in Tuning._fields}
-    if args.init_file is not None:
-        given["init"] = read_weights(args.init_file)
-    return Tuning(**given)
+def tuning_of(args: Namespace) -> TunerOptions:
+    return tuner_options(args.method, **{name: getattr(args, name) for name in _tuner_flags()})

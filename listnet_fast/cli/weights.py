@@ -13,14 +13,14 @@ from collections.abc import Callable, Sequence
 
 from ..errors import InputError
 from ..formats.streams import Path, replacing
-from ..model import Model
 from ..model.decoder import FORMATS, decoder_weights
+from ..model.model import Model
 from . import options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--model", required=True, metavar="MODEL.json", help="from train")
-    parser.add_argument("--out", default="-", metavar="FILE", help="default: standard output")
+    options.add_output(parser)
     _add_form(parser.add_argument)
 
 
@@ -46,13 +46,13 @@ def _add_form(add: Callable[..., object]) -> None:
     add("--moses-ini", metavar="FILE", help="write a copy of this file with the new weights")
 
 
-def check_weights_out(args: Namespace, inputs: Sequence[Path]) -> None:
+def check_weights_out(args: Namespace, inputs: Sequence[Path], suits_decoder: bool) -> None:
     """Says before training what would keep `train` from writing the weights."""
     if not args.weights_out:
         if args.weights_format or args.moses_ini:
             raise InputError("--weights-format and --moses-ini need --weights-out")
         return
-    if args.add or args.feature or args.method == "mlp":
+    if not suits_decoder:
         raise InputError(
             "a decoder weighs only its own features, linearly: "
             "--weights-out does not go with --add, --feature or --method mlp"

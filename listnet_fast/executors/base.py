@@ -17,6 +17,7 @@ Kernel = TypeVar("Kernel")
 
 
 class Shards(ABC):
+    compiled = True  # False in the NumPy reference, which has twins of only some kernels
     budget: Budget | None = None  # what is left in this process beside the shards
 
     @abstractmethod

@@ -85,13 +85,12 @@ class Budget(NamedTuple):
         """Like `less`, but refuses if one thread would have no room to work in."""
         needed = self.spent + size + _THREAD + _SHARD_COPIES * _SHARD_BYTES[0]
         if needed > self.limit:
-            chosen = self.bound == self.limit
+            limit, cure = "--max-memory is", "raise --max-memory"
+            if self.bound != self.limit:
+                limit, cure = "this process may use", "set --max-memory to try nevertheless"
             raise InputError(
                 f"{purpose} takes about {megabytes(needed)} of memory, but "
-                f"{'--max-memory is' if chosen else 'this process may use'} "
-                f"{self.limit / 1e6:,.6g} MB; {advice}{'raise' if chosen else 'set'} --max-memory"
-                + " to try nevertheless"
-                * (not chosen)
+                f"{limit} {self.limit / 1e6:,.6g} MB; {advice}{cure}"
             )
         return self.less(size)
 

@@ -42,8 +42,8 @@ Change = tuple[str, Callable[..., Shard], Sequence[tuple[Any, ...]]]
 class Share:
     """What a worker keeps: its shards as they were read, and the versions made from them."""
 
-    def __init__(self, shards: Shards, notes: Sequence[Any]) -> None:
-        self.notes = notes
+    def __init__(self, shards: Shards, reports: Sequence[Any]) -> None:
+        self.reports = reports
         self.versions = {"": shards}
 
     def __reduce__(self) -> str:
@@ -52,7 +52,7 @@ class Share:
 
 class _Request(NamedTuple):
     keys: dict[int, str]  # by number, the tasks of the shares that are asked
-    action: str  # "notes", "map" or "sum"
+    action: str  # "reports", "map" or "sum"
     call: tuple[Any, ...]  # a function and its arguments
     lineage: list[tuple[str, Change | None]]  # the versions up to the one meant, oldest first
     alive: set[str]  # the versions that may be asked for again
@@ -60,8 +60,8 @@ class _Request(NamedTuple):
 
 def _answer(share: Share, number: int, request: _Request) -> Any:
     """None if the share lacks a version, and the request does not say how to make it."""
-    if request.action == "notes":
-        return list(share.notes)
+    if request.action == "reports":
+        return list(share.reports)
     shards = share.versions[""]
     for name in share.versions.keys() - request.alive - {""}:
         share.versions.pop(name, None)
@@ -163,7 +163,8 @@ class Cluster:
                 for version in lineage:
                     version.sent = True
                 return [answers[i] for i in range(len(answers))]
-            time.sleep(_PAUSE * bool(attempt))
+            if attempt:
+                time.sleep(_PAUSE)
             self._locate()
         raise ListnetError("some workers of the cluster do not answer; see their logs")
 

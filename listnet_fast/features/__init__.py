@@ -1,51 +1,64 @@
-"""Built-in features by name. Each module is imported on first use."""
+"""The features that are computed from the lists, by kind."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from importlib import import_module
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from ..errors import InputError
+from .._support.registry import Registry
+from ..lists.preprocessing import FeatureSpec
 
 if TYPE_CHECKING:
     from .base import Feature
 
-FEATURES = {
+# Those that `--add` names. They need no settings.
+BUILT_IN = {
     "length": "length.Length",
     "length-ratio": "length.LengthRatio",
     "per-token": "length.PerToken",
     "consensus": "consensus.Consensus",
-    "consensus-bleu": "consensus.ConsensusBleu",
-    "consensus-chrf": "consensus.ConsensusChrf",
-    "posterior-bleu": "consensus.PosteriorBleu",
-    "posterior-chrf": "consensus.PosteriorChrf",
-    "pairwise-bleu": "consensus.PairwiseBleu",
-    "pairwise-chrf": "consensus.PairwiseChrf",
-    "words": "terms.Words",
-    "bigrams": "terms.Bigrams",
+    "consensus-bleu": "consensus.Aggregate",
+    "consensus-chrf": "consensus.Aggregate",
+    "posterior-bleu": "consensus.Posterior",
+    "posterior-chrf": "consensus.Posterior",
+    "pairwise-bleu": "consensus.Pairwise",
+    "pairwise-chrf": "consensus.Pairwise",
+    "words": "terms.Terms",
+    "bigrams": "terms.Terms",
     "lexicon": "terms.Lexicon",
     "hit-rates": "references.ReferenceTerms",
     "auto": "references.ReferenceTerms",
+}
+# Those that come from a model of their own.
+FROM_MODELS = {
+    "neural": "models.neural.Neural",
+}
+FEATURES: Registry[type[Feature]] = Registry("feature", __name__, BUILT_IN | FROM_MODELS)
+
+# How the names start of the kinds that have many weights. Any other has one, `FeatureSpec.name`.
+PREFIXES = {
+    "per-token": "@per-token-",
+    "words": "@word_",
+    "bigrams": "@bigram_",
+    "lexicon": "@lexicon_",
+    "hit-rates": "@reference",
+    "auto": "@reference",
 }
 AUTO = "auto"
 # Those that only training can complete, and the others that each brings along.
 LEARNT = {"hit-rates": ("words", "bigrams"), AUTO: ("consensus", "words", "bigrams")}
 # Those that can choose a hypothesis alone.
-SELECTORS = [name for name in FEATURES if name.endswith(("-bleu", "-chrf"))]
+SELECTORS = [kind for kind in BUILT_IN if kind.endswith(("-bleu", "-chrf"))]
 
 
-def completed(names: Sequence[str]) -> tuple[str, ...]:
-    """Each name once, with those that it brings along."""
-    names = [AUTO if name in LEARNT and AUTO in names else name for name in names]
-    return tuple(dict.fromkeys(each for name in names for each in (name, *LEARNT.get(name, ()))))
-
-
-def feature_class(name: str) -> type[Feature]:
-    if name not in FEATURES:
-        raise InputError(
-            f'there is no built-in feature "{name}"; choose from {", ".join(FEATURES)}'
-        )
-    module, member = FEATURES[name].split(".")
-    found: type[Feature] = getattr(import_module(f"{__name__}.{module}"), member)
-    return found
+def completed(specs: Iterable[FeatureSpec]) -> tuple[FeatureSpec, ...]:
+    """Each feature once, with those that it brings along."""
+    specs = list(specs)
+    if FeatureSpec(AUTO) in specs:
+        specs = [FeatureSpec(AUTO) if spec.kind in LEARNT else spec for spec in specs]
+    found: list[FeatureSpec] = []
+    for spec in specs:
+        for each in (spec, *map(FeatureSpec, LEARNT.get(spec.kind, ()))):
+            if each not in found:
+                found.append(each)
+    return tuple(found)

@@ -1,46 +1,82 @@
-"""What a built-in feature is."""
+"""What a computed feature is."""
 
 from __future__ import annotations
 
+import threading
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, ClassVar, NamedTuple
 
-from .._support.arrays import Doubles
+from .._support.arrays import Codes, Doubles, Floats, Ints
+from .._support.options import Options
+from .._support.progress import Progress, quiet
 from .._support.texts import TextLists
 from .._support.tokenizers import Tokenizer
 from ..errors import InputError
 from ..formats.batch import Batch
-from ..formats.schema import ColumnGroup
+from ..formats.schema import ColumnGroup, Schema
+from ..lists.preprocessing import FeatureSpec
+from .models.options import Runtime
 
 
 class Context(NamedTuple):
-    """What a feature may know about the lists."""
+    """What a feature may know about the lists, beyond the batch at hand."""
 
-    groups: tuple[ColumnGroup, ...]  # the first dense columns of a batch: those from files
+    schema: Schema
     tokenizer: Tokenizer
     source_tokenizer: Tokenizer
     total_sign: int = 1  # -1 if the decoder's total is a cost
-
-
-class Feature(ABC):
-    """Computed from one list alone, in the same way for training and for rescoring."""
-
-    groups: tuple[ColumnGroup, ...] = ()  # the dense columns that it fills
-    uses_total = False
-    uses_sources = False
-
-    def __init__(self, context: Context) -> None:
-        self.context = context
-
-    @abstractmethod
-    def add(self, batch: Batch, columns: Doubles) -> None:
-        """Fills its `columns` of `batch.dense`, or extends `batch.sparse` and `batch.names`."""
+    progress: Progress = quiet  # for a feature that takes long over one batch
 
     def source_words(self, batch: Batch) -> TextLists:
         assert batch.sources is not None
-        return self.context.source_tokenizer.groups(batch.sources)
+        return self.source_tokenizer.groups(batch.sources)
+
+
+class SparseRows(NamedTuple):
+    """Compressed rows whose indices are numbers in `Batch.names`."""
+
+    entries: tuple[Ints, Codes, Floats]  # indptr, indices and values
+    of_row: Ints  # which of them each row of the batch has
+
+
+class Feature(ABC):
+    """Computed from one list alone, in the same way for training and for rescoring.
+
+    Making one loads whatever it needs, once for any number of lists. It reaches a worker of a
+    cluster as its `spec`, and is made again there.
+    """
+
+    Options: ClassVar[type[Options]] = Options  # what `FeatureSpec.options` may hold
+    thread_safe: ClassVar[bool] = True  # otherwise it computes one batch at a time
+    width: int = 1  # its dense columns; 0 for a sparse feature
+
+    def __init__(self, spec: FeatureSpec, runtime: Runtime) -> None:
+        if unknown := spec.options.keys() - self.Options.declarations().keys():
+            raise InputError(f'the feature {spec.kind} has no setting "{min(unknown)}"')
+        self.options: Any = self.Options(**spec.options)
+        # A feature may add to this what it finds when it loads, such as a file's checksum.
+        self.spec = spec._replace(options=self.options.settings())
+        self.runtime = runtime
+        self.lock: AbstractContextManager[Any] = (
+            nullcontext() if self.thread_safe else threading.Lock()
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.spec, self.runtime)
+
+    def needs(self, schema: Schema) -> set[str]:
+        """What it reads besides the texts and the scores: "sources", "total", or nothing."""
+        return set()
+
+    def columns(self, schema: Schema) -> tuple[ColumnGroup, ...]:
+        return (ColumnGroup(self.spec.name, self.width),) if self.width else ()
+
+    @abstractmethod
+    def compute(self, batch: Batch, context: Context) -> Doubles | Ints | SparseRows | None:
+        """The (rows, columns) of its dense values, or its sparse ones if it has any."""
 
     def totals(self, batch: Batch) -> Doubles:
-        if batch.tally["no_total"]:
-            raise InputError(f"{self.groups[0].name} uses the total, which some lines lack")
+        if batch.lines is not None and batch.lines.counts.no_total:
+            raise InputError(f"{self.spec.name} uses the total, which some lines lack")
         return batch.dense[:, -1]

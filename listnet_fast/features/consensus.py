@@ -6,8 +6,6 @@ the list's mean n-gram counts in linear time (DeNero et al., 2009; Vamvas and Se
 
 from __future__ import annotations
 
-from typing import ClassVar
-
 import numpy as np
 
 from .._kernels import formula, overlap, screen
@@ -15,8 +13,8 @@ from .._support.arrays import Doubles, Ints
 from .._support.texts import TextLists
 from ..errors import InputError
 from ..formats.batch import Batch
-from ..formats.schema import ColumnGroup
-from .base import Feature
+from ..formats.schema import Schema
+from .base import Context, Feature
 
 MAX_PAIRWISE = 10_000  # distinct texts in one list
 
@@ -28,9 +26,7 @@ def posterior(totals: Doubles, bounds: Ints) -> Doubles:
 
     Decoders scale their totals as they like. An infinite total or a filler gets nothing.
     """
-    usable = np.ones(len(totals), np.bool_)
-    screen.screen(np.ascontiguousarray(totals[:, None]), bounds, usable)
-    usable &= np.isfinite(totals)
+    usable = np.abs(totals) < screen.FILLER
     starts = bounds[:-1]
 
     def by_list(combine: np.ufunc, values: Doubles) -> Doubles:
@@ -46,25 +42,39 @@ def posterior(totals: Doubles, bounds: Ints) -> Doubles:
 
 
 class Aggregate(Feature):
-    """Every distinct hypothesis has one vote, or with `uses_total` its share of the posterior."""
+    """The utility, BLEU+1 or chrF, against the list's mean n-gram counts."""
 
-    utility: ClassVar[str] = "bleu"
+    @property
+    def utility(self) -> str:
+        return "chrf" if self.spec.kind.endswith("chrf") else "bleu"
 
-    def add(self, batch: Batch, columns: Doubles) -> None:
-        tokenizer = self.context.tokenizer
+    def compute(self, batch: Batch, context: Context) -> Doubles:
+        tokenizer = context.tokenizer
         words = batch.words(
             tokenizer._replace(name="none") if self.utility == "chrf" else tokenizer
         )
-        votes = None
-        if self.uses_total:
-            votes = posterior(self.context.total_sign * self.totals(batch), batch.bounds)
+        votes = self.votes(batch, context)
         weights = np.bincount(batch.text_of, votes, len(words.texts)).astype(np.float64)
-        columns[:] = self.values(words, weights[None]).T[batch.text_of]
+        return self.values(words, weights[None]).T.take(batch.text_of, axis=0)
+
+    def votes(self, batch: Batch, context: Context) -> Doubles | None:
+        """How much each row counts; None if all count alike."""
+        return None
 
     def values(self, words: TextLists, weights: Doubles) -> Doubles:
         """One row per column of the feature, with one value per text."""
         (stats,) = overlap.aggregate_statistics(words, self.utility, weights)
         return formula.values(_FORMULAS[self.utility], stats)[None]
+
+
+class Posterior(Aggregate):
+    """Each hypothesis counts with its share of the decoder's posterior."""
+
+    def needs(self, schema: Schema) -> set[str]:
+        return {"total"}
+
+    def votes(self, batch: Batch, context: Context) -> Doubles:
+        return posterior(context.total_sign * self.totals(batch), batch.bounds)
 
 
 class Pairwise(Aggregate):
@@ -80,36 +90,8 @@ class Pairwise(Aggregate):
 class Consensus(Aggregate):
     """The matches of orders 1 to 4, clipped at the list's mean counts, and the BLEU+1 of them."""
 
-    groups = (ColumnGroup("@consensus", 5),)
+    width = 5
 
     def values(self, words: TextLists, weights: Doubles) -> Doubles:
         (stats,) = overlap.aggregate_statistics(words, "bleu", weights)
         return np.vstack([stats[2:6], formula.values(formula.BLEU_PLUS_ONE, stats)])
-
-
-class ConsensusBleu(Aggregate):
-    groups = (ColumnGroup("@consensus-bleu"),)
-
-
-class ConsensusChrf(Aggregate):
-    groups = (ColumnGroup("@consensus-chrf"),)
-    utility = "chrf"
-
-
-class PosteriorBleu(ConsensusBleu):
-    groups = (ColumnGroup("@posterior-bleu"),)
-    uses_total = True
-
-
-class PosteriorChrf(ConsensusChrf):
-    groups = (ColumnGroup("@posterior-chrf"),)
-    uses_total = True
-
-
-class PairwiseBleu(Pairwise):
-    groups = (ColumnGroup("@pairwise-bleu"),)
-
-
-class PairwiseChrf(Pairwise):
-    groups = (ColumnGroup("@pairwise-chrf"),)
-    utility = "chrf"

@@ -7,43 +7,45 @@ import numpy as np
 from .._kernels.words import count_words
 from .._support.arrays import Doubles, Ints
 from ..formats.batch import Batch
-from ..formats.schema import TOTAL, ColumnGroup
+from ..formats.schema import TOTAL, ColumnGroup, Schema, width_of
+from . import PREFIXES
 from .base import Context, Feature
 
 LENGTH = "@length"
-PER_TOKEN = "@per-token-"
+PER_TOKEN = PREFIXES["per-token"]
 
 
 def _lengths(batch: Batch, context: Context) -> Ints:
-    return count_words(batch.words(context.tokenizer).texts)[batch.text_of]
+    """A column with each row's number of words."""
+    return count_words(batch.words(context.tokenizer).texts).take(batch.text_of)[:, None]
 
 
 class Length(Feature):
-    groups = (ColumnGroup(LENGTH),)
-
-    def add(self, batch: Batch, columns: Doubles) -> None:
-        columns[:, 0] = _lengths(batch, self.context)
+    def compute(self, batch: Batch, context: Context) -> Ints:
+        return _lengths(batch, context)
 
 
 class LengthRatio(Feature):
-    groups = (ColumnGroup("@length-ratio"),)
-    uses_sources = True
+    def needs(self, schema: Schema) -> set[str]:
+        return {"sources"}
 
-    def add(self, batch: Batch, columns: Doubles) -> None:
-        source = np.maximum(count_words(self.source_words(batch).texts), 1)
-        columns[:, 0] = _lengths(batch, self.context) / np.repeat(source, np.diff(batch.bounds))
+    def compute(self, batch: Batch, context: Context) -> Doubles:
+        source = np.maximum(count_words(context.source_words(batch).texts), 1)
+        by_row = np.repeat(source, np.diff(batch.bounds)).astype(np.float64)
+        return _lengths(batch, context) / by_row[:, None]
 
 
 class PerToken(Feature):
     """Each dense score over the length. The total stands in for lists that have no other score."""
 
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self.uses_total = not context.groups
-        scores = context.groups or (ColumnGroup(TOTAL),)
-        self.groups = tuple(ColumnGroup(PER_TOKEN + group.name, group.width) for group in scores)
+    def needs(self, schema: Schema) -> set[str]:
+        return set() if schema.groups else {"total"}
 
-    def add(self, batch: Batch, columns: Doubles) -> None:
-        scores = self.totals(batch)[:, None] if self.uses_total else batch.dense
-        lengths = np.maximum(_lengths(batch, self.context), 1)
-        columns[:] = scores[:, : columns.shape[1]] / lengths[:, None]
+    def columns(self, schema: Schema) -> tuple[ColumnGroup, ...]:
+        scores = schema.groups or (ColumnGroup(TOTAL),)
+        return tuple(ColumnGroup(PER_TOKEN + group.name, group.width) for group in scores)
+
+    def compute(self, batch: Batch, context: Context) -> Doubles:
+        groups = context.schema.groups
+        scores = batch.dense[:, : width_of(groups)] if groups else self.totals(batch)[:, None]
+        return scores / np.maximum(_lengths(batch, context), 1)

@@ -6,12 +6,13 @@ import numpy as np
 
 from .._kernels import terms
 from .._kernels.names import Names
-from .._support.arrays import Doubles, offsets_of
+from .._support.arrays import offsets_of
 from .._support.texts import Texts
-from ..formats.batch import Batch, Sparse
-from .base import Feature
+from ..formats.batch import Batch
+from . import PREFIXES
+from .base import Context, Feature, SparseRows
 
-IN_REFERENCE = "@reference"  # stands before the name of a word or a bigram
+IN_REFERENCE = PREFIXES["hit-rates"]  # stands before the name of a word or a bigram
 
 
 class ReferenceTerms(Feature):
@@ -20,22 +21,23 @@ class ReferenceTerms(Feature):
     The marks travel with the lists as sparse features, and never get a weight.
     """
 
-    def add(self, batch: Batch, columns: Doubles) -> None:
+    width = 0
+
+    def compute(self, batch: Batch, context: Context) -> SparseRows | None:
         if batch.references is None:
-            return
-        words, names = self.context.tokenizer.groups(batch.references), Names()
+            return None
+        words, names = context.tokenizer.groups(batch.references), Names()
         found = [terms.count(words, kind, names, varying=False) for kind in ("words", "bigrams")]
         lists, size = np.arange(len(batch)), len(names)
         pairs = np.concatenate(
             [size * np.repeat(lists, np.diff(ends[words.bounds])) + term for ends, term, _ in found]
         )
         owners, numbers = np.divmod(np.unique(pairs), max(size, 1))
-        marks = (
+        reference_terms = (
             offsets_of(np.bincount(owners, minlength=len(batch) + 1)),  # the last is empty
             batch.names.add(Texts.of(IN_REFERENCE + name for name in names.texts()))[numbers],
             np.ones(len(numbers), np.float32),
         )
-        marks_of = np.full(len(columns), len(batch))
-        marks_of[batch.bounds[:-1]] = lists
-        rows = terms.extended(batch.sparse or Sparse.empty(len(columns)), marks, marks_of)
-        batch.sparse = Sparse(*rows, len(batch.names))
+        of_row = np.full(len(batch.dense), len(batch))
+        of_row[batch.bounds[:-1]] = lists
+        return SparseRows(reference_terms, of_row)

@@ -2,33 +2,30 @@
 
 from __future__ import annotations
 
-from typing import ClassVar
-
 from .._kernels import terms
-from .._support.arrays import Doubles
-from ..formats.batch import Batch, Sparse
-from .base import Feature
+from ..formats.batch import Batch
+from ..formats.schema import Schema
+from .base import Context, Feature, SparseRows
 
 
-class Words(Feature):
+class Terms(Feature):
     """A term that all hypotheses of a list have equally often ranks nothing, and is left out."""
 
-    kind: ClassVar[str] = "words"
+    width = 0
 
-    def add(self, batch: Batch, columns: Doubles) -> None:
-        sources = self.source_words(batch) if self.uses_sources else None
-        words = batch.words(self.context.tokenizer)
-        counts = terms.count(words, self.kind, batch.names, sources=sources)
-        rows = terms.extended(batch.sparse or Sparse.empty(len(columns)), counts, batch.text_of)
-        batch.sparse = Sparse(*rows, len(batch.names))
+    def compute(self, batch: Batch, context: Context) -> SparseRows:
+        words = batch.words(context.tokenizer)
+        return SparseRows(terms.count(words, self.spec.kind, batch.names), batch.text_of)
 
 
-class Bigrams(Words):
-    kind = "bigrams"
-
-
-class Lexicon(Words):
+class Lexicon(Terms):
     """A discriminative word lexicon (Mauser et al., 2009)."""
 
-    kind = "lexicon"
-    uses_sources = True
+    def needs(self, schema: Schema) -> set[str]:
+        return {"sources"}
+
+    def compute(self, batch: Batch, context: Context) -> SparseRows:
+        words, sources = batch.words(context.tokenizer), context.source_words(batch)
+        return SparseRows(
+            terms.count(words, "lexicon", batch.names, sources=sources), batch.text_of
+        )

@@ -1,17 +1,19 @@
-"""What a format yields: a few whole lists as arrays, with their text."""
+"""What a source yields: a few whole lists as arrays, with their text."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from .._kernels import screen
+from .._kernels.alike import distinct_rows, distinct_texts
 from .._kernels.names import Names
 from .._support.arrays import Bytes, Codes, Doubles, Flags, Floats, Ints, offsets_of, ranges
-from .._support.texts import TextLists
+from .._support.texts import TextLists, Texts
 from .._support.tokenizers import Tokenizer
+from .counts import Counts
 
 
 class Sparse(NamedTuple):
@@ -29,6 +31,12 @@ class Sparse(NamedTuple):
     def entry_rows(self) -> Ints:
         return np.repeat(np.arange(len(self.indptr) - 1), np.diff(self.indptr))
 
+    def part(self, start: int, stop: int) -> Sparse:
+        """Rows start to stop - 1, with no entry copied."""
+        entries = slice(self.indptr[start], self.indptr[stop])
+        indptr = self.indptr[start : stop + 1] - entries.start
+        return Sparse(indptr, self.indices[entries], self.values[entries], self.width)
+
     def take(self, rows: Ints) -> Sparse:
         starts, stops = self.indptr[rows], self.indptr[rows + 1]
         entries = ranges(starts, stops)
@@ -37,34 +45,90 @@ class Sparse(NamedTuple):
         )
 
 
-def total_sign(tally: Mapping[str, int]) -> int:
-    """-1 if the order of the lists shows the decoder's total to be a cost, else 1."""
-    return -1 if tally["rises"] > 2 * tally["falls"] else 1
+class Lines(NamedTuple):
+    """What only a batch from a text file has."""
+
+    data: Bytes  # the lines as they stand in the file
+    spans: Ints  # by line, if asked for: start, end of features, start and end of total, end
+    counts: Counts  # those that the parser makes
+    lacks_features: bool  # whether a line so far has lacked a dense feature
 
 
+class Request(NamedTuple):
+    """What the reader of a source wants of its batches."""
+
+    spare: int = 0  # dense columns left free, for features that will be computed
+    total: bool = False  # whether a last dense column holds the total
+    needs_total: bool = False  # every line must have one, and lines that differ in it are distinct
+    targets: bool = False  # whether the lists' own targets are read
+    spans: bool = False  # whether lines are to be written again
+
+
+_NO_TEXTS = TextLists(Texts.of([]), np.zeros(1, np.int64))
+
+
+@dataclass(eq=False)
 class Batch:
     """A row is a distinct hypothesis; a line of the input is a row or a repeat of one."""
 
-    first: int  # the position of the first list among all lists
     bounds: Ints  # list i is rows bounds[i] to bounds[i + 1] - 1
+    dense: Doubles  # by row: the input's columns, the spare ones, the total
+    row_of: Ints  # by line
+    line_bounds: Ints  # list i is lines line_bounds[i] to line_bounds[i + 1] - 1
     texts: TextLists  # each list's distinct texts
     text_of: Ints  # by row
-    dense: Doubles  # by row: the file's columns, columns left free for built-in features, the total
     sparse: Sparse | None = None
-    names: Names  # of the sparse features; it grows from one batch of a source to the next
+    names: Names = field(default_factory=Names)  # of the sparse features; later batches add to it
     targets: Doubles | None = None  # by row
     references: TextLists | None = None  # by list
     sources: TextLists | None = None  # by list
-    # What only a batch from a file has:
-    row_of: Ints  # by line
-    line_bounds: Ints  # list i is lines line_bounds[i] to line_bounds[i + 1] - 1
-    data: Bytes  # the lines as they stand in the file
-    marks: Ints  # by line, if asked for: start, end of features, start and end of total, end
-    tally: dict[str, int]  # see lf_tally in src_c/parse.h
-    missed: Flags  # by group of the file: whether a line so far has lacked it
+    has_total: bool = False  # whether the last dense column is the total
+    first: int = 0  # the position of the first list among all lists
+    lines: Lines | None = None
+    line_totals: Doubles | None = None  # by line, unless a parser has counted their rises and falls
+    _words: dict[Tokenizer, TextLists] = field(default_factory=dict)
 
-    def __init__(self) -> None:
-        self._words: dict[Tokenizer, TextLists] = {}
+    @classmethod
+    def from_arrays(
+        cls,
+        bounds: Ints,
+        dense: Doubles | Floats,
+        request: Request = Request(),
+        *,
+        texts: Texts | None = None,
+        totals: Doubles | None = None,
+        targets: Doubles | None = None,
+        sparse: Sparse | None = None,
+    ) -> Batch:
+        """Lists from arrays with one item per line; list i is lines bounds[i] to bounds[i + 1] - 1.
+
+        As in a file, lines with the same text, values and target become one row. Lines without
+        texts, or with sparse features, all stay.
+        """
+        count, width = dense.shape
+        table = np.empty((count, width + request.spare + request.total))
+        table[:, :width] = dense
+        if request.total:
+            table[:, -1] = totals
+        batch = cls(bounds, table, (lines := np.arange(count)), bounds, _NO_TEXTS, lines, sparse)
+        batch.targets, batch.line_totals, batch.has_total = targets, totals, request.total
+        if texts is None:
+            return batch
+        batch.text_of, firsts, text_bounds = distinct_texts(texts, bounds)
+        if len(firsts) == count:
+            batch.texts = TextLists(texts, bounds)
+            return batch
+        batch.texts = TextLists(texts.take(firsts), text_bounds)
+        if sparse is None:
+            compared = [dense, targets, totals if request.needs_total else None]
+            values: Doubles = np.column_stack([x for x in compared if x is not None])
+            values += 0.0  # so that zero has one sign
+            batch.row_of, rows, batch.bounds = distinct_rows(
+                np.ascontiguousarray(values), bounds, batch.text_of
+            )
+            batch.dense, batch.text_of = table[rows], batch.text_of[rows]
+            batch.targets = None if targets is None else targets[rows]
+        return batch
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -75,9 +139,32 @@ class Batch:
             self._words[tokenizer] = tokenizer.groups(self.texts)
         return self._words[tokenizer]
 
-    def screen(self) -> tuple[Flags, Doubles, Doubles, Doubles]:
-        """The rows with no infinite value or filler, the lists' centres, the columns' ranges."""
-        usable = np.ones(len(self.dense), np.bool_)
-        if self.sparse is not None and not np.isfinite(self.sparse.values).all():
-            usable[self.sparse.entry_rows()[~np.isfinite(self.sparse.values)]] = False
-        return usable, *screen.screen(self.dense, self.bounds, usable)
+    def first_lines(self) -> Ints:
+        """The earliest line of each row."""
+        return np.flatnonzero(np.diff(np.maximum.accumulate(self.row_of), prepend=-1))
+
+    def counts(self) -> Counts:
+        """What this batch adds to the counts of reading."""
+        found = self._counts_of_arrays() if self.lines is None else self.lines.counts
+        lines = len(self.row_of)
+        return found._replace(lists=len(self), lines=lines, repeats=lines - len(self.dense))
+
+    def _counts_of_arrays(self) -> Counts:
+        sizes = np.diff(self.texts.texts.offsets)
+        empty = int(np.count_nonzero(sizes[self.text_of] == 0)) if len(sizes) else 0
+        totals = self.line_totals
+        if totals is None:
+            return Counts(empty=empty)
+        same_list = np.ones(len(totals) - 1, np.bool_)
+        same_list[self.line_bounds[1:-1] - 1] = False
+        agree = np.isclose(totals[self.first_lines()][self.row_of], totals, rtol=1e-4, atol=1e-6)
+        return Counts(
+            empty=empty,
+            falls=int(np.count_nonzero(same_list & (totals[1:] < totals[:-1]))),
+            rises=int(np.count_nonzero(same_list & (totals[1:] > totals[:-1]))),
+            disagreements=int(np.count_nonzero(~agree)),
+        )
+
+    def usable(self, weighted: Flags | None = None) -> Flags:
+        """The rows with no filler as their total, and no infinite value in a `weighted` column."""
+        return screen.usable_rows(self.dense, self.bounds, self.has_total, weighted)

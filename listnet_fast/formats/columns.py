@@ -26,6 +26,14 @@ def _whole_lines(path: Path, encoding: str) -> Iterator[bytes]:
         yield rest + b"\n"
 
 
+def _fault(line: bytes, finite: bool) -> str:
+    if b"\0" in line:
+        return NOT_UTF8
+    if b"\r" in line:
+        return LONE_CR
+    return f"the line is {quoted(line)}, expected one {'finite number' if finite else 'number'}"
+
+
 def _read_column(path: Path, column: Doubles, encoding: str, finite: bool) -> None:
     """Blank lines are passed over, as in an n-best file."""
     name, count, first_line, blank = name_of(path), 0, 1, ""
@@ -36,9 +44,7 @@ def _read_column(path: Path, column: Doubles, encoding: str, finite: bool) -> No
         lines = piece.split(b"\n") if bad.any() else []
         for line in np.flatnonzero(bad).tolist():
             if found := lines[line].strip():
-                cause = f"the line is {quoted(found)}, expected one {'finite ' * finite}number"
-                cause = NOT_UTF8 if b"\0" in found else LONE_CR if b"\r" in found else cause
-                raise at(name, first_line + line, cause)
+                raise at(name, first_line + line, _fault(found, finite))
             blank = blank or f" (line {first_line + line:,} is blank)"
         first_line, values = first_line + len(values), values[~bad]
         room = column[count : count + len(values)]

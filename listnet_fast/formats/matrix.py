@@ -1,22 +1,17 @@
-"""A feature matrix in memory, one row per hypothesis: an array, a SciPy matrix or a data frame."""
+"""A feature matrix with one row per hypothesis: an array, a SciPy matrix or a table."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from .._kernels.names import Names
-from .._support.arrays import Doubles, Ints, offsets_of
+from .._support.arrays import Doubles, Ints
 from .._support.texts import Texts
 from ..errors import InputError
-from .batch import Batch, Sparse
-from .schema import FEW_SPARSE, ColumnGroup
-from .text.index import MAX_LIST_LINES
-
-_BATCH_VALUES = 1 << 17
+from .batch import Sparse
+from .memory import MemorySource, bounds_of
+from .schema import FEW_SPARSE, ColumnGroup, feature_name
 
 
 def numbers(values: Any, name: str, dimensions: int) -> np.ndarray:
@@ -26,87 +21,89 @@ def numbers(values: Any, name: str, dimensions: int) -> np.ndarray:
         array = array.astype(np.float64) if array.dtype == object else array
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must hold numbers only: {error}") from None
-    if array.dtype.kind not in "biuf" or array.ndim != dimensions:
-        found = f"{array.ndim} of {array.dtype}"
-        raise InputError(f"{name} must have {dimensions} dimensions of real numbers, not {found}")
+    if array.dtype.kind == "c":
+        raise InputError(f"{name} must hold real numbers. Complex data not supported")
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name} must hold real numbers, not {array.dtype}")
+    if array.ndim != dimensions:
+        raise InputError(
+            f"{name} must have {dimensions} dimensions, not {array.ndim}. Reshape your data"
+        )
     return array
 
 
-class Matrix:
-    """The rows, gathered into lists by their labels in `groups`; without labels each is its own."""
+def column_names(x: Any) -> list[Any] | None:
+    """The names of the columns, if `x` is a data frame or an Arrow table."""
+    names = x.column_names if hasattr(x, "column_names") else getattr(x, "columns", None)
+    return None if names is None else list(names)
 
-    def __init__(self, x: Any, groups: Any = None) -> None:
-        columns = [str(name) for name in getattr(x, "columns", ())]
-        self.sparse = hasattr(x, "tocsr") and len(x.shape) == 2 and x.shape[1] > FEW_SPARSE
-        if self.sparse:
-            self.x = x.tocsr(copy=True)
-            self.x.check_format()
-            self.x.sum_duplicates()
-            numbers(self.x.data, "X", 1)
+
+class Matrix:
+    """`x` as the `values` of its features and, if it has them, their `names`.
+
+    The column `label_column`, by name or position, is no feature: it gives the rows' `labels`.
+    """
+
+    def __init__(self, x: Any, label_column: str | int | None = None) -> None:
+        self.names = self.all_names = column_names(x)
+        self.labels: Any = None
+        if self.names is not None:
+            self.values = self._from_table(x, self.names, label_column)
+        elif isinstance(label_column, str):
+            raise InputError("group_column is a name, but X is no data frame; give a position")
         else:
-            self.x = numbers(x.toarray() if hasattr(x, "tocsr") else x, "X", 2)
-        rows, width = self.x.shape
+            self.values = self._from_array(x, label_column)
+        rows, width = self.values.shape
         if not rows or not width:
             raise InputError(
-                f"X has {rows} rows and {width} columns, expected at least one of each"
+                f"X has {rows} rows and {width} feature(s) (shape={self.values.shape}) "
+                "while a minimum of 1 is required."
             )
-        if len(set(columns)) < len(columns):
+        self.width = width if label_column is None else width + 1
+
+    def _from_table(self, x: Any, names: list[Any], label_column: str | int | None) -> Any:
+        if len(set(map(feature_name, names))) < len(names):
             raise InputError("two columns of X have the same name")
-        self.names = columns or [f"x{i}" for i in range(width)]
-        self.order, self.bounds = _gather(groups, rows)
+        if label_column is not None:
+            label = label_column if isinstance(label_column, str) else names[label_column]
+            if label not in names:
+                raise InputError(f'X has no column "{label}", which group_column names')
+            self.labels = np.asarray(x[label])
+            self.names = names = [name for name in names if name != label]
+        columns = [numbers(x[name], f'the column "{name}" of X', 1) for name in names]
+        return np.column_stack(columns) if columns else np.empty((len(x), 0))
 
-    def __len__(self) -> int:
-        return len(self.bounds) - 1
+    def _from_array(self, x: Any, label_column: int | None) -> Any:
+        if hasattr(x, "tocsr") and len(x.shape) == 2 and x.shape[1] > FEW_SPARSE:
+            x = x.tocsr(copy=True)
+            x.check_format()
+            x.sum_duplicates()
+            numbers(x.data, "X", 1)
+        else:
+            x = numbers(x.toarray() if hasattr(x, "tocsr") else x, "X", 2)
+        if label_column is None:
+            return x
+        labels = x[:, [label_column]]
+        self.labels = (labels.toarray() if hasattr(x, "tocsr") else labels)[:, 0]
+        return x[:, np.delete(np.arange(x.shape[1]), label_column)]
 
-    @property
-    def groups(self) -> tuple[ColumnGroup, ...]:
-        """The dense features."""
-        return () if self.sparse else tuple(map(ColumnGroup, self.names))
+    def source(
+        self, names: list[str], labels: Any, targets: Doubles | None = None
+    ) -> tuple[MemorySource, Ints]:
+        """The rows gathered into lists by their `labels`, and the row of each line.
 
-    def cuts(self, start: int, stop: int, rows: int) -> list[tuple[int, int]]:
-        """Lists start to stop - 1 in stretches of about so many rows."""
-        inner = np.flatnonzero(np.diff(self.bounds[start:stop] // max(rows, 1))) + start + 1
-        return list(pairwise([start, *inner.tolist(), stop]))
-
-    def batches(self, start: int, stop: int, targets: Doubles | None = None) -> Iterator[Batch]:
-        names = Names()
-        if self.sparse:
-            names.add(Texts.of(self.names))
-        size = len(self.order) if self.sparse else _BATCH_VALUES // len(self.names)
-        for first, last in self.cuts(start, stop, size):
-            rows, batch = self.order[self.bounds[first] : self.bounds[last]], Batch()
-            batch.first, batch.bounds = first, self.bounds[first : last + 1] - self.bounds[first]
-            batch.names, batch.row_of = names, np.arange(len(rows))
-            batch.tally, batch.missed = {}, np.zeros(0, np.bool_)
-            part = self.x[rows]
-            if self.sparse:
-                arrays = part.indptr.astype(np.int64), part.indices.astype(np.int32)
-                batch.sparse = Sparse(*arrays, part.data.astype(np.float32), len(names))
-                part = np.empty((len(rows), 0))
-            batch.dense = np.ascontiguousarray(part, np.float64)
-            if np.isnan(batch.sparse.values if batch.sparse else batch.dense).any():
-                raise InputError("X holds NaN, expected numbers")
-            batch.targets = None if targets is None else targets[rows]
-            yield batch
-
-
-def _gather(groups: Any, rows: int) -> tuple[Ints, Ints]:
-    """The rows in order of their labels, and the bounds of the lists in that order."""
-    if groups is None:
-        return np.arange(rows), np.arange(rows + 1)
-    labels = np.asarray(groups)
-    if labels.shape != (rows,):
-        raise InputError(
-            f"groups has shape {labels.shape}, expected one label for each of {rows:,} rows"
-        )
-    try:
-        order = np.argsort(labels, kind="stable")
-    except TypeError as error:
-        raise InputError(f"the labels in groups cannot be compared: {error}") from None
-    labels = labels[order]
-    if (labels != labels).any():
-        raise InputError("groups holds NaN, expected a label for every row")
-    sizes = np.diff(np.flatnonzero(np.concatenate([[True], labels[1:] != labels[:-1], [True]])))
-    if sizes.max() > MAX_LIST_LINES:
-        raise InputError(f"a list is past the limit of {MAX_LIST_LINES:,} hypotheses")
-    return order, offsets_of(sizes)
+        Without labels, each row is a list of its own.
+        """
+        rows = self.values.shape[0]
+        order, bounds = bounds_of(np.arange(rows) if labels is None else labels, rows)
+        in_order = bool((np.diff(order) == 1).all())
+        x = self.values if in_order else self.values[order]
+        if np.isnan(x.data if hasattr(x, "tocsr") else x).any():
+            raise InputError("X holds NaN, expected numbers")
+        arrays: dict[str, Any] = {"own_targets": None if targets is None else targets[order]}
+        if not hasattr(x, "tocsr"):
+            return MemorySource.of(bounds, tuple(map(ColumnGroup, names)), x, **arrays), order
+        indptr, indices = x.indptr.astype(np.int64), x.indices.astype(np.int32)
+        arrays["sparse"] = Sparse(indptr, indices, x.data.astype(np.float32), len(names))
+        arrays["sparse_names"] = Texts.of(names)
+        return MemorySource.of(bounds, (), np.empty((rows, 0)), **arrays), order

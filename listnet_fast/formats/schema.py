@@ -1,13 +1,21 @@
-"""The names of features. Names that the product makes up start with "@"."""
+"""What a set of lists holds, and the names of its features. Built-in names start with "@"."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 TOTAL = "@total"
 UNLABELLED = "@scores"
 FEW_SPARSE = 64  # so few sparse features are better off as dense columns
+
+_NOT_IN_NAMES = re.compile(r"[\x00-\x20|]")
+
+
+def feature_name(name: object) -> str:
+    """A name as it would stand on a line: a space or "|" becomes "_", as in src_c/records.c."""
+    return _NOT_IN_NAMES.sub("_", str(name))
 
 
 class ColumnGroup(NamedTuple):
@@ -20,18 +28,23 @@ class ColumnGroup(NamedTuple):
     @property
     def label(self) -> str:
         """What stands before its values in a file."""
+        if self.name == UNLABELLED:
+            return ""
         label, _, occurrence = self.name.rpartition("#")
-        return (
-            ""
-            if self.name == UNLABELLED
-            else label
-            if label and occurrence.isdecimal()
-            else self.name
-        )
+        return label if label and occurrence.isdecimal() else self.name
 
     @property
     def columns(self) -> list[str]:
         return [self.name] if self.width == 1 else [f"{self.name}_{i}" for i in range(self.width)]
+
+
+class Schema(NamedTuple):
+    """What the batches of a source hold before any feature is computed."""
+
+    groups: tuple[ColumnGroup, ...] = ()  # the first dense columns
+    has_total: bool = False
+    has_sources: bool = False
+    pooled: bool = False  # whether the lists come from several runs of the decoder
 
 
 def labels_of(groups: Sequence[ColumnGroup]) -> list[str]:

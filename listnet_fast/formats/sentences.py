@@ -13,10 +13,9 @@ from .._kernels.names import Names
 from .._support.arrays import Ints, offsets_of
 from .._support.texts import TextLists, Texts
 from ..errors import InputError, at, quoted
+from .base import Source
 from .streams import LONE_CR, NOT_UTF8, Path, ends_lines_with_cr, name_of, read_utf8
 from .text.faults import explain
-from .text.indexed import Source
-from .text.layout import COUNTED
 
 
 def read_lines(path: Path, encoding: str) -> Texts:
@@ -42,13 +41,11 @@ def _keyed(lines: Texts) -> Iterator[tuple[int, str, str]]:
     """The number, key and text of each line "key text", "key<TAB>text" or "key ||| text"."""
     for number, line in enumerate(lines, 1):
         if line.strip():
-            mark = (
-                "|||"
-                if re.match(r"[^\t]*?\|\|\|", line)
-                else "\t"
-                if "\t" in line.strip()
-                else None
-            )
+            mark = None
+            if re.match(r"[^\t]*?\|\|\|", line):
+                mark = "|||"
+            elif "\t" in line.strip():
+                mark = "\t"
             key, *text = line.split(mark, 1)
             yield number, key.strip(), "".join(text).strip()
 
@@ -94,10 +91,10 @@ def _filled(lines: Texts) -> int:
 def _positions(source: Source, count: int, filled: int, name: str, kind: str) -> Ints:
     """Each list's line among `count` in the order of the ids, which are blank from `filled` on."""
     ids = source.ids
-    if source.layout.style in COUNTED:
+    if not source.format.has_ids:
         if not filled <= ids.max() + 1 <= count:
             raise InputError(
-                f"{name} has {count:,} lines, but {source.files[0].name} has "
+                f"{name} has {count:,} lines, but {source.name} has "
                 f"{ids.max() + 1:,} lists; check --per-source"
             )
         return ids

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from .._support.parallel import Result, stream
 from .._support.progress import Progress
-from .text.indexed import BATCH_BYTES, Source
+from .base import BATCH_BYTES, Source
 
 _SECTION = 256 * BATCH_BYTES  # divided into parts at one time, so that those do not pile up
 

@@ -75,7 +75,7 @@ def _entries(words: list[str], name: str, line: int) -> Iterator[tuple[str, list
         raise at(name, line, f"the line is {quoted(' '.join(words))}, {cause}")
     for start, stop in zip(starts, [*starts[1:], len(words)], strict=True):
         label, _, glued = words[start].rpartition("=")
-        values = [glued] * bool(glued) + words[start + 1 : stop]
+        values = [glued, *words[start + 1 : stop]] if glued else words[start + 1 : stop]
         if not values:
             raise at(name, line, f"{quoted(label)} has no value")
         yield label, numbers(values, name, line)
@@ -221,7 +221,8 @@ def ini_text(dense: Named, sparse: Named, original: str = "[weight]", name: str 
     pending = {label: iter(table[label]) for label in old & table.keys()}
     for line in lines:
         if line.section == "weight":
-            out, block = out + block + [""] * (not line.text.strip()), []
+            out += block if line.text.strip() else [*block, ""]
+            block = []
         elif line.words and line.section in _OLD_SECTIONS:
             values = (next(pending[_OLD_SECTIONS[line.section]]) for _ in line.words)
             out.append(" ".join([*map(written, values), *re.findall("#.*", line.text)]))

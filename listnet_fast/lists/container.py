@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from .._kernels import passes
 from .._support.arrays import Doubles, Flags, Floats, Ints
 from .._support.texts import Texts
+from ..formats.counts import Counts
 from ..formats.schema import ColumnGroup, places
+from .preprocessing import Preprocessing
 from .shard import Shard
 
 if TYPE_CHECKING:
@@ -19,16 +21,6 @@ if TYPE_CHECKING:
     from ..metrics.base import Metric
 
 Result = TypeVar("Result")
-
-
-class Preprocessing(NamedTuple):
-    """What was decided about the input, and must be done again to the lists that are rescored."""
-
-    tokenize: str = "13a"  # for built-in features; the metric has its own
-    lowercase: bool = False
-    subwords: tuple[str, ...] = ()  # the markers to undo
-    features: tuple[str, ...] = ()  # the built-in ones
-    tokenize_source: str = "13a"
 
 
 @dataclass(frozen=True)
@@ -44,8 +36,9 @@ class Lists:
     groups: tuple[ColumnGroup, ...]  # the dense features
     sparse_names: Texts
     metric: Metric
-    reading: Preprocessing
-    counts: dict[str, int]  # of lines, repeats and so on, for the summary
+    preprocessing: Preprocessing
+    counts: Counts
+    total_left_out: str  # why the decoder's total is no feature, if it was wanted as one
     total_sign: int  # -1 if the order of the lists shows the decoder's total to be a cost
     spread: Doubles  # by dense column: its standard deviation within lists, 0 if it is constant
     gain_spread: float  # the same for the sentence-level metric
@@ -81,7 +74,7 @@ class Lists:
 
     def select(self, keep: Flags) -> Lists:
         """The lists marked in `keep`, which runs parallel to `ids`; scaling stays as it is."""
-        by_position = np.zeros(self.counts["lists"], np.bool_)
+        by_position = np.zeros(self.counts.lists, np.bool_)
         by_position[self.ids[keep]] = True
         return replace(
             self, shards=self.shards.apply(Shard.select, by_position), ids=self.ids[keep]
@@ -101,7 +94,7 @@ class Lists:
 
         It is refused past the memory bound, counting the tuner's own `row_bytes` for each row.
         """
-        return self.shards.merged(row_bytes * self.counts["rows"])
+        return self.shards.merged(row_bytes * self.counts.rows)
 
     def to_raw(self, weights: Doubles) -> Doubles:
         """Weights on the scaled values as weights on the features' own."""

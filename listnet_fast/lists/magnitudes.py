@@ -34,7 +34,7 @@ def sparse_magnitudes(lists: Lists) -> tuple[Doubles, Doubles]:
     if not len(lists.sparse_names):
         return np.ones(0), np.ones(0)
     logarithms, counts = lists.sum(_sparse_logarithms)
-    return np.exp(logarithms / (_LOG_GRID * np.maximum(counts, 1))), counts / lists.counts["rows"]
+    return np.exp(logarithms / (_LOG_GRID * np.maximum(counts, 1))), counts / lists.counts.rows
 
 
 def _sample(shard: Shard) -> Floats:

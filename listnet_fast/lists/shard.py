@@ -39,17 +39,17 @@ class Shard:
     @classmethod
     def of(cls, batch: Batch, stats: Floats, gains: Doubles, columns: Ints) -> Shard:
         """The usable rows of a batch; row j has column `columns[j]` of `stats` and `gains`."""
-        usable, centres, low, high = batch.screen()
+        usable, sparse = batch.usable(), batch.sparse
+        if sparse is not None and not np.isfinite(sparse.values).all():
+            usable[sparse.entry_rows()[~np.isfinite(sparse.values)]] = False
+        centres, low, high = screen.centres(batch.dense, batch.bounds, usable)
         packed = screen.pack(batch.dense, batch.bounds, usable, centres, stats, gains, columns)
         dense, row_stats, gain, bounds, kept = packed
-        sparse = batch.sparse
         if sparse is not None and not usable.all():
             sparse = sparse.take(kept)
             sparse.values[~np.isfinite(sparse.values)] = 0  # in a list with no usable row
-        ids, first = (
-            np.arange(batch.first, batch.first + len(batch)),
-            stats[:, columns[batch.bounds[:-1]]],
-        )
+        ids = np.arange(batch.first, batch.first + len(batch))
+        first = stats[:, columns[batch.bounds[:-1]]]
         return cls(
             ids,
             bounds[:-1],

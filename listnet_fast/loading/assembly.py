@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,10 +10,11 @@ from .._kernels.names import Names
 from .._support.arrays import Codes
 from .._support.texts import Texts
 from ..executors.base import Shards
-from ..features import LEARNT
-from ..formats.batch import total_sign
+from ..features import LEARNT, PREFIXES
+from ..formats.counts import Counts
 from ..formats.schema import FEW_SPARSE, TOTAL, ColumnGroup, width_of
-from ..lists.container import Lists, Preprocessing
+from ..lists.container import Lists
+from ..lists.preprocessing import FeatureSpec, Preprocessing
 from ..lists.scales import with_feature_scales
 from ..lists.shard import Shard
 from ..metrics.base import Metric
@@ -23,38 +23,38 @@ from .building import ShardReport
 
 def assemble(
     shards: Shards,
-    notes: Sequence[ShardReport],
+    reports: Sequence[ShardReport],
     groups: Sequence[ColumnGroup],
     metric: Metric,
-    reading: Preprocessing,
-    total: bool,
+    preprocessing: Preprocessing,
     threads: int,
+    with_total: bool = False,
+    pooled: bool = False,
 ) -> Lists:
-    """Settles what no shard can know alone: the total's use, sparse numbering and scales."""
-    counts: Counter[str] = Counter()
-    for note in notes:
-        counts.update(note.counts)
-    unfit = counts["pooled"] or counts["disagreements"] or counts["no_total"]
-    if groups and groups[-1].name == TOTAL and (unfit or not total):
-        groups, counts["total_left_out"] = groups[:-1], total
-    sparse_names, numbers = _numbered(notes)
-    densify = len(sparse_names) <= FEW_SPARSE and LEARNT.keys().isdisjoint(reading.features)
-    shards = shards.apply_each(
-        Shard.renumber_sparse,
-        [(width_of(groups), own, len(sparse_names), densify) for own in numbers],
-    )
+    """Decides what no shard can know alone: the total's use, sparse numbering and scales."""
+    counts = Counts.sum(report.counts for report in reports)
+    left_out = ""
+    if groups and groups[-1].name == TOTAL:
+        left_out = _against_total(counts, pooled) if with_total else ""
+        if left_out or not with_total:
+            groups = groups[:-1]
+    sparse_names, numbers = _number_sparse(reports, preprocessing.features)
+    densify = len(sparse_names) <= FEW_SPARSE and not preprocessing.has(*LEARNT)
+    changes = [(width_of(groups), of_shard, len(sparse_names), densify) for of_shard in numbers]
+    shards = shards.apply_each(Shard.renumber_sparse, changes)
     if densify:
         groups, sparse_names = [*groups, *map(ColumnGroup, sparse_names)], Texts.of([])
     unknown = np.ones(width_of(groups))
     lists = Lists(
         shards=shards,
-        ids=np.arange(counts["lists"]),
+        ids=np.arange(counts.lists),
         groups=tuple(groups),
         sparse_names=sparse_names,
         metric=metric,
-        reading=reading,
+        preprocessing=preprocessing,
         counts=counts,
-        total_sign=total_sign(counts),
+        total_left_out=left_out,
+        total_sign=counts.total_sign,
         spread=unknown,
         gain_spread=1.0,
         extent=unknown,
@@ -65,20 +65,33 @@ def assemble(
     return with_feature_scales(lists)
 
 
-def _numbered(notes: Sequence[ShardReport]) -> tuple[Texts, list[Codes]]:
+def _against_total(counts: Counts, pooled: bool) -> str:
+    """Why the decoder's total cannot be a feature; empty if it can."""
+    if counts.disagreements:
+        return "repeats disagree on it"
+    if counts.no_total:
+        return "some lines lack it"
+    return "runs are pooled" if pooled else ""
+
+
+def _number_sparse(
+    reports: Sequence[ShardReport], specs: Sequence[FeatureSpec]
+) -> tuple[Texts, list[Codes]]:
     """The names of all sparse features, and the numbers that those of each shard have among them.
 
-    Names of one kind, the files' or a built-in feature's, appear in the same order however the
-    input is divided. The kinds take turns batch by batch, so they are put apart.
+    The input's names, and those of each computed feature, appear in the same order however the
+    input is divided. But they take turns batch by batch, so they are sorted by their feature.
     """
     names = Names()
-    numbers = [names.add(note.sparse_names) for note in notes]
+    numbers = [names.add(report.sparse_names) for report in reports]
     texts = names.texts()
-    starts = texts.offsets[:-1]
-    kinds = np.where(texts.data[starts] == ord("@"), texts.data[starts + 1], 0)
-    if (kinds == kinds[:1]).all():
+    feature_of = np.zeros(len(texts), np.int64)
+    for position, spec in enumerate(specs, 1):
+        if spec.kind in PREFIXES:
+            feature_of[texts.start_with(PREFIXES[spec.kind])] = position
+    if (feature_of == feature_of[:1]).all():
         return texts, numbers
-    order = np.argsort(kinds, kind="stable")
+    order = np.argsort(feature_of, kind="stable")
     places = np.empty(len(order), np.int32)
     places[order] = np.arange(len(order))
-    return texts.take(order), [places[own] for own in numbers]
+    return texts.take(order), [places[of_shard] for of_shard in numbers]

@@ -9,24 +9,23 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from .._support.arrays import offsets_of
 from .._support.parallel import each
 from .._support.progress import Progress
 from .._support.texts import Texts
 from ..executors.base import Shards
 from ..executors.budget import Budget
 from ..executors.threads import MemoryShards
+from ..formats.base import BATCH_BYTES, Source
 from ..formats.batch import Batch
 from ..formats.schema import FEW_SPARSE, width_of
-from ..formats.text.indexed import BATCH_BYTES, Source
 from ..lists.shard import Shard
 from .building import Job, ShardReport, build_shard
 
 if TYPE_CHECKING:
-    from ..executors.store import Array, Record, Store
+    from ..executors.store import Record, Store
 
 LIST_BYTES = 250  # what tuners and the summary hold for each list
-_RUN_BYTES = 150  # the index, at its largest, for each run of lines with one id
+_INDEX_COPIES = 3  # of the index and the sentences, while they are being made
 _TEXT_COPIES = 4  # that reading makes of a list
 
 
@@ -34,7 +33,7 @@ class _Spilled(NamedTuple):
     """A shard on disk. The names of its sparse features, which may be as large, are there too."""
 
     record: Record
-    notes: ShardReport
+    report: ShardReport
     names: tuple[int, int, int]  # their place, the size of their offsets, and that of their text
 
 
@@ -46,9 +45,9 @@ class _SpilledReports(Sequence[ShardReport]):
         return len(self._spilled)
 
     def __getitem__(self, number: int) -> ShardReport:  # type: ignore[override]
-        _, notes, (place, offsets, text) = self._spilled[number]
+        _, report, (place, offsets, text) = self._spilled[number]
         data = self._store.mapped(place, offsets + text)
-        return notes._replace(sparse_names=Texts(data[offsets:], data[:offsets].view(np.int64)))
+        return report._replace(sparse_names=Texts(data[offsets:], data[:offsets].view(np.int64)))
 
 
 class _Keeper:
@@ -63,22 +62,22 @@ class _Keeper:
         self._spilled: dict[int, _Spilled] = {}
         self._store: Store | None = None
 
-    def add(self, shard: Shard, notes: ShardReport) -> None:
+    def add(self, shard: Shard, report: ShardReport) -> None:
         with self._lock:
-            self._kept[int(shard.ids[0])] = shard, notes
-            if self._fits(shard, notes.sparse_names) and self._store is None:
+            self._kept[int(shard.ids[0])] = shard, report
+            if self._fits(shard, report.sparse_names) and self._store is None:
                 return
             from ..executors.store import Scratch
 
             store = self._store = self._store or Scratch()
             leaving, self._kept = self._kept, {}
         while leaving:
-            position, (shard, notes) = leaving.popitem()
-            names = notes.sparse_names
+            position, (shard, report) = leaving.popitem()
+            names, counts = report.sparse_names, report.counts._replace(on_disk=report.counts.lines)
             place = store.add([np.concatenate([names.offsets.view(np.uint8), names.data])])
             self._spilled[position] = _Spilled(
                 store.write(shard),
-                notes._replace(sparse_names=Texts.of([])),
+                report._replace(counts=counts, sparse_names=Texts.of([])),
                 (place, names.offsets.nbytes, names.data.nbytes),
             )
 
@@ -94,49 +93,37 @@ class _Keeper:
 
     def result(self, threads: int) -> tuple[Shards, Sequence[ShardReport]]:
         if self._store is None:
-            shards, notes = zip(*map(self._kept.get, sorted(self._kept)), strict=True)
-            return MemoryShards(shards, threads, self._budget.less(self._held)), notes
+            shards, reports = zip(*map(self._kept.get, sorted(self._kept)), strict=True)
+            return MemoryShards(shards, threads, self._budget.less(self._held)), reports
         from ..executors.disk import DiskShards
 
         spilled = [self._spilled[position] for position in sorted(self._spilled)]
-        for entry in spilled:
-            entry.notes.counts.update(on_disk=entry.notes.counts["lines"])
         disk = DiskShards(self._store, [entry.record for entry in spilled], self._budget, threads)
         return disk, _SpilledReports(self._store, spilled)
 
 
 def _held_by(source: Source) -> int:
     """The bytes that stay in memory however the shards are kept."""
-    arrays: list[Array | None] = [*source.runs, source.bounds, source.given, source.targets]
-    for groups in (source.references, source.sources):
-        if groups is not None:
-            arrays += [groups.texts.joined(), groups.texts.offsets, groups.bounds]
-    return sum(array.nbytes for array in arrays if array is not None) + LIST_BYTES * len(source)
-
-
-def _spent_on_opening(source: Source) -> int:
-    """The bytes that the index and the sentences took while they were being read."""
-    texts = [groups.texts for groups in (source.references, source.sources) if groups is not None]
-    return _RUN_BYTES * len(source.runs.id) + 3 * sum(len(own.joined()) for own in texts)
+    columns = [column.nbytes for column in (source.given, source.targets) if column is not None]
+    return source.index_bytes + sum(columns) + LIST_BYTES * len(source)
 
 
 def _longest_list(source: Source) -> int:
-    return int(np.diff(offsets_of(source.runs.size)[source.bounds]).max())
+    return int(np.diff(source.byte_bounds).max())
 
 
 def build_within(
     job: Job, budget: Budget, threads: int, progress: Progress
 ) -> tuple[Shards, Sequence[ShardReport]]:
-    budget.spending(sum(map(_spent_on_opening, job.sources)), "opening these lists")
+    opening = _INDEX_COPIES * sum(source.index_bytes for source in job.sources)
+    budget.spending(opening, "opening these lists")
     budget = budget.spending(sum(map(_held_by, job.sources)), "training on these lists")
     beyond_batch = _TEXT_COPIES * max(0, max(map(_longest_list, job.sources)) - 2 * BATCH_BYTES)
     readers = budget.threads(threads, beyond_batch)
     for_reading = budget.spending(beyond_batch * readers, "to read the longest list")
     most, keeper = for_reading.shard_bytes(readers), _Keeper(for_reading)
-    row_bytes, read = (
-        4 * (width_of(job.feature_set.groups) + job.metric.width + 1),
-        job.reader(progress),
-    )
+    row_bytes = 4 * (width_of(job.feature_set.groups) + job.metric.width + 1)
+    read = job.reader(progress)
 
     def one_shard(batches: Iterator[Batch]) -> Iterator[Batch]:
         size = 0

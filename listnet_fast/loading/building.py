@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -11,9 +10,10 @@ import numpy as np
 from .._support.arrays import Floats, Ints
 from .._support.progress import Progress
 from .._support.texts import Texts
-from ..features.extend import FeatureSet
+from ..features.feature_set import FeatureSet
+from ..formats.base import Source
 from ..formats.batch import Batch
-from ..formats.text.indexed import Source
+from ..formats.counts import Counts
 from ..lists.shard import Shard
 from ..metrics.base import Metric
 from ..metrics.targets import Gain
@@ -25,9 +25,9 @@ _SHARDS_PER_THREAD = 4
 class ShardReport(NamedTuple):
     """What reading a shard showed."""
 
-    counts: Counter[str]
+    counts: Counts
     sparse_names: Texts
-    missed: bool  # whether a line lacked a dense feature
+    features_vary: bool = False  # whether a line lacked a dense feature, or had a sparse one
 
 
 def measure(batch: Batch, metric: Metric) -> tuple[Floats, Ints]:
@@ -41,19 +41,16 @@ def measure(batch: Batch, metric: Metric) -> tuple[Floats, Ints]:
 
 
 def build_shard(batches: Iterable[Batch], metric: Metric) -> tuple[Shard, ShardReport]:
-    pieces = []
-    counts: Counter[str] = Counter()
+    pieces, counts = [], []
     for batch in batches:
         stats, columns = measure(batch, metric)
-        pieces.append(Shard.of(batch, stats, metric.sign * metric.sentence(stats), columns))
-        counts.update(batch.tally, lists=len(batch), lines=len(batch.row_of), rows=pieces[-1].rows)
-        counts.update(
-            repeats=len(batch.row_of) - len(batch.dense),
-            unusable=len(batch.dense) - pieces[-1].rows,
+        piece = Shard.of(batch, stats, metric.sign * metric.sentence(stats), columns)
+        pieces.append(piece)
+        counts.append(
+            batch.counts()._replace(rows=piece.rows, unusable=len(batch.dense) - piece.rows)
         )
-    return Shard.concatenate(pieces), ShardReport(
-        counts, batch.names.texts(), bool(batch.missed.any())
-    )
+    vary = len(batch.names) > 0 or (batch.lines is not None and batch.lines.lacks_features)
+    return Shard.concatenate(pieces), ShardReport(Counts.sum(counts), batch.names.texts(), vary)
 
 
 class Job(NamedTuple):
@@ -76,8 +73,8 @@ class Job(NamedTuple):
         size = self.size
 
         def batches(part: Source) -> Iterator[Batch]:
-            for batch in self.feature_set.batches(part):
+            for batch in self.feature_set.batches(part, progress, targets=self.metric.from_targets):
                 yield batch
-                progress("reading", len(batch.data), size)
+                progress("reading", part.size_of(batch), size)
 
         return batches

@@ -13,8 +13,8 @@ from .. import __version__
 from .._kernels.words import TOKENIZERS
 from ..errors import InputError
 from ..executors.budget import Budget
+from ..formats.input import Input, paths_of
 from ..formats.streams import replacing
-from ..formats.text.nbest import Input, paths_of
 from ..lists.container import Lists
 from . import cache_file
 from .fingerprints import fingerprint, let_age
@@ -33,12 +33,8 @@ def cached(
 ) -> Lists:
     """The lists from the cache, or else from `read`. `options` are all else that shapes them."""
     assert storage.cache is not None
-    if storage.scheduler is not None:
-        raise InputError(
-            "--cache and --scheduler exclude each other: workers keep their own shards"
-        )
     paths = paths_of(*sets)
-    request = [sets, list(map(os.path.realpath, paths)), scoring, options]
+    request = [sets, list(map(os.path.realpath, paths)), scoring.settings(), options]
     key = hashlib.sha256(json.dumps(request, default=_plain).encode()).hexdigest()[:32]
     path = os.path.join(storage.cache, f"{key}.lists")
 

@@ -10,7 +10,6 @@ import json
 import os
 import struct
 import zlib
-from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -23,13 +22,15 @@ from ..errors import InputError
 from ..executors.budget import Budget
 from ..executors.disk import DiskShards, MappedShards
 from ..executors.store import Record, Store, aligned
+from ..formats.counts import Counts
 from ..formats.schema import ColumnGroup, width_of
-from ..lists.container import Lists, Preprocessing
+from ..lists.container import Lists
+from ..lists.preprocessing import Preprocessing
 from ..lists.shard import Shard
-from ..metrics import metric_class
+from ..metrics import METRICS
 from .bounded import LIST_BYTES
 
-FORMAT = 1
+FORMAT = 2
 
 _MAGIC = b"listnet-fast lists\n\0"
 # The magic, the format, the file's size, the manifest's place and checksum, and the sizes of its
@@ -53,8 +54,9 @@ def write(descriptor: int, origin: list[object], lists: Lists) -> None:
         "origin": origin,
         "groups": lists.groups,
         "metric": [lists.metric.name, *lists.metric.tokenizer],
-        "reading": lists.reading._asdict(),
-        "counts": {name: int(count) for name, count in lists.counts.items() if name != "on_disk"},
+        "preprocessing": lists.preprocessing.to_json(),
+        "counts": list(map(int, lists.counts)),
+        "total_left_out": lists.total_left_out,
         "total_sign": lists.total_sign,
         "gain_spread": lists.gain_spread,
         "unit": lists.unit,
@@ -145,7 +147,7 @@ def read(path: str, origin: list[object], budget: Budget, threads: int) -> Lists
     scaling = Shard.scaled, [(fields["scale"], fields["unit"])] * len(records)
     shards = DiskShards(store, records, budget, threads, [scaling])
     fits, counts = budget.holds(place), fields["counts"]
-    counts.update(cached=counts["lines"], on_disk=0 if fits else counts["lines"])
+    fields["counts"] = counts._replace(cached=counts.lines, on_disk=0 if fits else counts.lines)
     return Lists(
         MappedShards(shards) if fits else shards, np.arange(firsts[-1]), threads=threads, **fields
     )
@@ -169,25 +171,25 @@ def _fields(facts: dict[str, Any], records: list[Record], names: Texts) -> dict[
         for name, width, required in facts["groups"]
     )
     kind, tokenizer, lowercase = facts["metric"]
-    metric = metric_class(kind)(Tokenizer(str(tokenizer), bool(lowercase)))
-    usual = Preprocessing()._asdict().items()
-    reading = Preprocessing._make(type(value)(facts["reading"][name]) for name, value in usual)
-    counts = Counter({name: int(count) for name, count in facts["counts"].items()})
+    metric = METRICS[kind](Tokenizer(str(tokenizer), bool(lowercase)))
+    _expect(facts["preprocessing"], "preprocessing")
+    counts = Counts._make(map(int, facts["counts"]))
     vectors: dict[str, Doubles] = {name: np.array(facts[name], np.float64) for name in _VECTORS}
     width = width_of(groups)
     _expect(all(group.width > 0 for group in groups), "features")
     _expect(all(vector.shape == (width,) for vector in vectors.values()), "scales")
     shapes = {(record.columns, record.statistics, record.vocabulary) for record in records}
     _expect(shapes == {(width, metric.width, len(names))}, "features")
-    _expect(counts["lists"] == sum(record.lists for record in records), "number of lists")
-    _expect(counts["rows"] == sum(record.rows for record in records), "number of rows")
+    _expect(counts.lists == sum(record.lists for record in records), "number of lists")
+    _expect(counts.rows == sum(record.rows for record in records), "number of rows")
     Names().find(names)  # checks the offsets
     names.take(np.arange(len(names)), b"\n").joined().tobytes().decode()
     return {
         "groups": groups,
         "sparse_names": names,
         "metric": metric,
-        "reading": reading,
+        "preprocessing": Preprocessing.from_json(facts["preprocessing"]),
+        "total_left_out": str(facts["total_left_out"]),
         "counts": counts,
         "total_sign": -1 if facts["total_sign"] < 0 else 1,
         "gain_spread": float(facts["gain_spread"]),

@@ -15,14 +15,14 @@ import numpy as np
 
 from .. import __version__
 from .._support.progress import Progress, quiet
-from .._support.texts import TextLists, Texts
+from .._support.texts import TextLists
 from ..errors import InputError, ListnetError
 from ..executors import dask
 from ..executors.base import Shards
 from ..executors.budget import Budget
+from ..formats.base import BATCH_BYTES, Source
+from ..formats.input import Input
 from ..formats.streams import InputFile, Path, name_of, open_input
-from ..formats.text.indexed import BATCH_BYTES, Source
-from ..formats.text.nbest import Input, as_paths
 from .bounded import build_within
 from .building import Job, ShardReport
 from .options import Storage
@@ -104,12 +104,13 @@ class ReadShare:
 
 
 def _portable(part: Source) -> Source:
-    """The part without open files, and without the sentences of other parts."""
+    """The part without open files, and with its sentences in arrays of their own."""
 
-    def own(groups: TextLists | None) -> TextLists | None:
-        return groups and TextLists(Texts.concatenate([groups.texts]), groups.bounds)
+    def copied(sentences: TextLists | None) -> TextLists | None:
+        return sentences and TextLists.concatenate([sentences])
 
-    return replace(part, files=(), references=own(part.references), sources=own(part.sources))
+    references, sources = copied(part.references), copied(part.source_sentences)
+    return replace(part, files=(), references=references, source_sentences=sources)
 
 
 def _connect(address: str) -> distributed.Client:
@@ -124,7 +125,7 @@ def _connect(address: str) -> distributed.Client:
 def build_on_workers(
     job: Job, sets: Sequence[Input], storage: Storage, progress: Progress
 ) -> tuple[Shards, Sequence[ShardReport]]:
-    files = [[_File.of(path, own.encoding) for path in as_paths(own.nbest)] for own in sets]
+    files = [[_File.of(path, own.encoding) for path in own.nbest_paths] for own in sets]
     with ExitStack() as closing:
         client = storage.scheduler
         if isinstance(client, str):
@@ -132,9 +133,9 @@ def build_on_workers(
             closing.callback(client.close)
         cluster = dask.Cluster(client, _tasks(client, job, files, storage))
         progress("reading", job.size, job.size)
-        notes = cluster.ask("notes", (), [])
+        reports = cluster.ask("reports", (), [])
         weakref.finalize(cluster, closing.pop_all().close)
-    return dask.DaskShards(cluster, list(map(len, notes))), [n for own in notes for n in own]
+    return dask.DaskShards(cluster, list(map(len, reports))), [n for own in reports for n in own]
 
 
 def _tasks(

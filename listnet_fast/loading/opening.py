@@ -9,20 +9,21 @@ from typing import NamedTuple
 
 from .._support.tokenizers import Tokenizer, suitable_tokenizer
 from ..errors import InputError
-from ..formats.text.indexed import Source
-from ..formats.text.nbest import Input, open_nbest
-from ..lists.container import Preprocessing
-from ..metrics import metric_class
+from ..formats.base import Source
+from ..formats.input import Input
+from ..formats.opening import open_source
+from ..lists.preprocessing import SUBWORD_MARKERS, Preprocessing
+from ..metrics import METRICS
 from ..metrics.base import Metric
 from ..metrics.targets import Gain
 from .options import MetricOptions
-from .references import SUBWORD_MARKERS, with_references
+from .references import with_references
 
 
 class Prepared(NamedTuple):
     sources: list[Source]
     metric: Metric
-    reading: Preprocessing
+    preprocessing: Preprocessing
     spare_references: int
 
 
@@ -34,14 +35,12 @@ def prepare(
     by_id: bool = True,
 ) -> Prepared:
     """Opens the files and settles the metric, the tokeniser and the subword markers."""
-    choices = {"auto": None, "keep": (), "undo": tuple(SUBWORD_MARKERS)}
-    if scoring.subwords not in choices:
-        raise InputError(f'--subwords is "{scoring.subwords}"; choose from {", ".join(choices)}')
+    choices = {"auto": None, "keep": (), "undo": SUBWORD_MARKERS}
     subwords, spare = choices[scoring.subwords], 0
     sources: list[Source] = []
     for files in sets:
         required = [group for group in sources[0].groups if group.required] if sources else []
-        source = open_nbest(files, closing, threads, required, by_id)
+        source = open_source(files, closing, threads, required, by_id)
         source, subwords, unused = with_references(
             source, files, subwords, scoring.trust_refs, threads
         )
@@ -51,17 +50,18 @@ def prepare(
             source = replace(
                 source,
                 groups=sources[0].groups,
-                marks=sources[0].marks,
                 first=sum(map(len, sources)),
             )
         sources.append(source)
         spare += unused
     first = sources[0]
     metric, tokenize = metric_for(sources, sets[0], scoring)
-    reading = Preprocessing(tokenize, scoring.lowercase, subwords or ())
-    if first.sources is not None:
-        reading = reading._replace(tokenize_source=suitable_tokenizer(first.sources.texts))
-    return Prepared(sources, metric, reading, spare)
+    preprocessing = Preprocessing(tokenize, scoring.lowercase, subwords or ())
+    if first.source_sentences is not None:
+        preprocessing = preprocessing._replace(
+            tokenize_source=suitable_tokenizer(first.source_sentences.texts)
+        )
+    return Prepared(sources, metric, preprocessing, spare)
 
 
 def metric_for(
@@ -69,7 +69,7 @@ def metric_for(
 ) -> tuple[Metric, str]:
     """The metric, checked against what the input offers, and the tokeniser that suits the text."""
     first = sources[0]
-    kind = metric_class(scoring.metric or ("gain" if first.has_targets else "bleu"))
+    kind = METRICS[scoring.metric or ("gain" if first.has_targets else "bleu")]
     for source in sources:
         if issubclass(kind, Gain) and not source.has_targets:
             raise InputError(

@@ -2,27 +2,65 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
+from .._support.options import AsGiven, Choice, FileName, Options, Switch, Text, option
+from ..errors import OptionError
 from ..formats.streams import Path
+from ..metrics import METRICS
 
 if TYPE_CHECKING:
     from distributed import Client
 
 
-class MetricOptions(NamedTuple):
+@dataclass(frozen=True)
+class MetricOptions(Options):
     """How hypotheses are measured."""
 
-    metric: str | None = None  # bleu, or gain if there are targets
-    tokenize: str | None = None  # by default what suits the metric and the script
-    lowercase: bool = False
-    subwords: str = "auto"  # undo, keep, or undo those that the references lack
-    trust_refs: bool = False  # do not check whether the references are shifted
+    metric: str | None = option(
+        None, Choice(METRICS), "default: bleu; --targets are a gain unless this says cost"
+    )
+    tokenize: str | None = option(
+        None,
+        Text("NAME"),
+        "none, 13a, zh, char or another of sacreBLEU's "
+        "(default for BLEU: 13a, or what suits an unspaced script)",
+    )
+    lowercase: bool = option(False, Switch(), "ignore case")
+    subwords: str = option(
+        "auto",
+        Choice(["auto", "keep", "undo"]),
+        "the markers @@ and U+2581; auto undoes those that the references lack",
+    )
+    trust_refs: bool = option(False, Switch(), "accept references that seem shifted")
 
 
-class Storage(NamedTuple):
+@dataclass(frozen=True)
+class Storage(Options):
     """Where the lists are kept; docs/scale.md explains each. None of it changes the result."""
 
-    max_memory: int | str | None = None  # bytes, or text such as "300M"
-    cache: Path | None = None  # a folder
-    scheduler: str | Client | None = None  # Dask's
+    max_memory: int | str | None = option(
+        None,
+        AsGiven("SIZE"),
+        "such as 300M or 8G; past it the lists stream from disk "
+        "(default: half of what the machine or container allows)",
+    )
+    cache: Path | None = option(
+        None, FileName("DIR"), "keep the parsed and scored lists there for later runs"
+    )
+    scheduler: str | Client | None = option(
+        None, AsGiven("ADDRESS"), "read and train on the workers of a Dask cluster"
+    )
+    backend: str = option(
+        "compiled", Choice(["compiled", "numpy"]), "numpy is the slow, readable reference"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.backend == "numpy" and len(self.settings()) > 1:
+            raise OptionError("--backend numpy takes no --max-memory, --cache or --scheduler")
+        if self.cache is not None and self.scheduler is not None:
+            raise OptionError(
+                "--cache and --scheduler exclude each other: workers keep their own shards"
+            )

@@ -11,10 +11,10 @@ from .._support.arrays import Doubles, Ints
 from .._support.texts import TextLists, Texts
 from .._support.tokenizers import Tokenizer, suitable_tokenizer
 from ..errors import InputError
+from ..formats.base import Source
+from ..formats.input import Input, as_paths
 from ..formats.sentences import read_sentences
 from ..formats.streams import name_of
-from ..formats.text.indexed import Source
-from ..formats.text.nbest import Input, as_paths
 from ..metrics.bleu import Bleu
 
 SUBWORD_MARKERS = {"bpe": re.compile(rb"@@(?<=\S@@)\s"), "sentencepiece": re.compile("▁".encode())}
@@ -42,29 +42,29 @@ def with_references(
     """
     paths = as_paths(files.refs)
     if not paths and files.targets is None:
-        source = _with_inline(source, threads)
+        source = _with_own_references(source, threads)
+    else:
+        source = replace(source, has_own_targets=False)
     if paths:
         everything, positions = read_sentences(paths, source, files.encoding)
         source = source.placed(positions, len(everything))
     elif source.references is not None:
         everything, positions = source.references, np.arange(len(source))
     else:
-        return replace(source, cleaning=source.cleaning + (subwords or ())), subwords or (), 0
+        return replace(source, subwords=subwords or ()), subwords or (), 0
     if subwords is None:
         subwords = absent_markers(everything.texts)
-    source = replace(
-        source, references=everything.take(positions), cleaning=source.cleaning + subwords
-    )
+    source = replace(source, references=everything.take(positions), subwords=subwords)
     if paths and not trust and source.keys is None:
         _refuse_shifted(source, everything, positions, name_of(paths[0]))
     return source, subwords, len(everything) - int(np.count_nonzero(np.bincount(positions)))
 
 
-def _with_inline(source: Source, threads: int) -> Source:
-    references = source.inline("references", threads)
+def _with_own_references(source: Source, threads: int) -> Source:
+    references = source.own_sentences("references", threads)
     if references is not None and not (counts := np.diff(references.bounds)).all():
         raise source.error(int(counts.argmin()), 'the list has no "references", as others have')
-    return replace(source, references=references, inline_targets=source.layout.targets)
+    return replace(source, references=references)
 
 
 def _refuse_shifted(source: Source, references: TextLists, positions: Ints, name: str) -> None:

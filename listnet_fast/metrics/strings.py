@@ -6,12 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._support.arrays import Doubles, Floats
+from .._support.arrays import Doubles, Floats, offsets_of
 from .._support.parallel import each, thread_count
-from .._support.texts import TextLists, Texts
+from .._support.texts import TextLists
 from .._support.tokenizers import Tokenizer, suitable_tokenizer
-from ..errors import InputError
-from . import metric_class
+from ..errors import InputError, counted
+from ..formats.candidates import encoded, items_of, reference_lists
+from . import METRICS
 from .base import Metric
 
 References = Sequence[str | Sequence[str]]
@@ -27,29 +28,30 @@ def _measure(
     lowercase: bool,
     threads: int | None,
 ) -> tuple[Metric, Floats]:
-    if (
-        isinstance(hypotheses, str)
-        or isinstance(references, str)
-        or len(hypotheses) != len(references)
-    ):
+    hypotheses = items_of(hypotheses, "hypotheses")
+    by_hypothesis = reference_lists(items_of(references, "references"))
+    if len(hypotheses) != len(by_hypothesis):
         raise InputError(
-            "expected a list of hypotheses, and a reference or a list of them for each"
+            f"there are {counted(len(hypotheses), 'hypothesis', 'hypotheses')} but "
+            f"{counted(len(by_hypothesis), 'item')} of references; "
+            "give a reference, or a list of them, for each hypothesis"
         )
-    try:
-        own = [(refs,) if isinstance(refs, str) else tuple(refs) for refs in references]
-        # Neighbours with the same references form a list, for which those are prepared once.
-        starts = [k for k in range(len(own)) if k % _PIECE == 0 or own[k] != own[k - 1]]
-        hyps = TextLists(Texts.of(hypotheses), np.array([*starts, len(own)], np.int64))
-        refs = TextLists.of([own[k] for k in starts])
-    except (TypeError, UnicodeError) as error:
-        raise InputError(f"hypotheses and references must be text: {error}") from None
-    if not all(own):
-        raise InputError(f"hypothesis {own.index(())} has no reference")
-    kind = metric_class(name)
+    if not all(by_hypothesis):
+        raise InputError(f"hypothesis {by_hypothesis.index(())} has no reference")
+    # Neighbours with the same references form a list, for which those are prepared once.
+    starts = [
+        k for k, refs in enumerate(by_hypothesis) if k % _PIECE == 0 or refs != by_hypothesis[k - 1]
+    ]
+    hyps = TextLists(encoded(hypotheses, "hypotheses"), np.array([*starts, len(hypotheses)]))
+    refs = TextLists(
+        encoded((ref for k in starts for ref in by_hypothesis[k]), "references"),
+        offsets_of([len(by_hypothesis[k]) for k in starts]),
+    )
+    kind = METRICS[name]
     metric = kind(
         Tokenizer(tokenize or kind.usual_tokenizer(suitable_tokenizer(refs.texts)), lowercase)
     )
-    cuts = [*np.searchsorted(starts, range(0, len(own), _PIECE)).tolist(), len(starts)]
+    cuts = [*np.searchsorted(starts, range(0, len(hypotheses), _PIECE)).tolist(), len(starts)]
 
     def piece(k: int) -> Floats:
         return metric.statistics(
@@ -69,7 +71,16 @@ def sentence_scores(
     lowercase: bool = False,
     threads: int | None = None,
 ) -> Doubles:
-    """The value of each hypothesis against its reference, or its list of references."""
+    """The sentence-level metric of each hypothesis.
+
+    Args:
+        hypotheses: The texts to score.
+        references: For each hypothesis, its reference or a list of them.
+        metric: "bleu" (which is BLEU+1 here), "chrf", "ter", "wer" or another of docs/metrics.md.
+        tokenize: By default the tokeniser that suits the metric and the script.
+        lowercase: Whether to ignore case.
+        threads: By default all cores.
+    """
     measured, stats = _measure(hypotheses, references, metric, tokenize, lowercase, threads)
     return measured.sentence(stats)
 
@@ -83,6 +94,11 @@ def corpus_score(
     lowercase: bool = False,
     threads: int | None = None,
 ) -> float:
-    """The value of all hypotheses together; the arguments are those of `sentence_scores`."""
+    """The metric of all hypotheses together.
+
+    Args:
+        hypotheses: As for `sentence_scores`, and so are `references`, `metric`, `tokenize`,
+            `lowercase` and `threads`.
+    """
     measured, stats = _measure(hypotheses, references, metric, tokenize, lowercase, threads)
     return measured.corpus(stats.sum(axis=1, dtype=np.float64))

@@ -7,8 +7,8 @@ import numpy as np
 from ..errors import InputError
 from ..formats.schema import UNLABELLED
 from ..formats.streams import Path, name_of, read_utf8
-from ..tuners.base import Weights
-from . import Model
+from ..scorers.linear import Scorer, Weights
+from .model import Model
 
 FORMATS = ("ini", "dense", "sparse", "pairs", "cdec")
 
@@ -27,21 +27,28 @@ def read_weights(path: Path) -> Weights:
 
 
 def decoder_weights(model: Model, form: str = "ini", moses_ini: Path | None = None) -> str:
-    """The text of a weights file in one of the `FORMATS`, or of an updated copy of `moses_ini`."""
+    """The text of a weights file for a decoder, as the `weights` command writes it.
+
+    Args:
+        model: One that was trained with `decoder_only` and without `add`.
+        form: "ini", "dense", "sparse", "pairs" or "cdec"; docs/moses.md shows each.
+        moses_ini: A moses.ini, of which the text is then a copy with the new weights.
+    """
     from ..formats import weights as files
 
     if form not in FORMATS:
         raise InputError(f'there is no weights format "{form}"; choose from {", ".join(FORMATS)}')
     if moses_ini is not None and form != "ini":
         raise InputError(f"--moses-ini goes with the format ini, not {form}")
-    if model.network:
+    if type(model.scorer) is not Scorer:
         raise InputError("the model is a network, and a decoder takes only linear weights")
-    own = [name for name in model.weights if name.startswith("@")]
-    if UNLABELLED in own:
+    built_in = [name for name in model.weights if name.startswith("@")]
+    built_in += [spec.kind for spec in model.preprocessing.features]
+    if UNLABELLED in built_in:
         raise InputError("a weights file needs names, and the lists' features have no labels")
-    if own or model.reading.features:
+    if built_in:
         raise InputError(
-            f"the model uses {(own or model.reading.features)[0]}, which a decoder does not have; "
+            f"the model uses {built_in[0]}, which a decoder does not have; "
             "train it with --decoder-only and without --add"
         )
     required = set(model.required)

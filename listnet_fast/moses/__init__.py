@@ -8,27 +8,16 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from ..cli import exit_status, own_process
+from ..cli import MOSES_PROGRAMS
+from ..cli.process import exit_status, own_process
 from ..errors import InputError
-
-# Each program is a module with `add_arguments(parser)` and `run(args)`.
-PROGRAMS = {
-    "extractor": "extractor",
-    "mert": "mert",
-    "kbmira": "kbmira",
-    "pro": "pro",
-    "megam_i686.opt": "megam",
-    "evaluator": "evaluator",
-    "sentence-bleu": "sentence_bleu",
-    "sentence-bleu-nbest": "sentence_bleu",
-}
 
 
 def run(program: str, argv: Sequence[str], method: str | None = None) -> int:
     """Runs a program in this process. `method` names a tuner to run in the place of its own."""
 
     def work() -> None:
-        module = import_module(f"{__name__}.{PROGRAMS[program]}")
+        module = import_module(f"{__name__}.{MOSES_PROGRAMS[program]}")
         parser = ArgumentParser(program, description=module.__doc__)
         module.add_arguments(parser)
         args, unknown = parser.parse_known_args(argv, Namespace(program=program, method=method))

@@ -52,7 +52,9 @@ def run(args: Namespace) -> None:
         for scorer in scorers:
             references = scorer.references(args.reference, args.encoding, ids.max() + 1)
             stats = scorer.statistics(TextLists.singletons(texts), references.take(ids))
-            labels = [path] * (len(paths) > 1) + [scorer.kind] * (len(scorers) > 1)
+            labels = [path] if len(paths) > 1 else []
+            if len(scorers) > 1:
+                labels.append(scorer.kind)
             print(*labels, _figures(scorer.metric, stats, args.bootstrap, args.rseed), sep="\t")
 
 

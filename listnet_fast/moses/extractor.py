@@ -11,8 +11,8 @@ from .._support.parallel import each, thread_count
 from .._support.texts import TextLists, Texts
 from ..cli.options import refuse_overwriting
 from ..errors import InputError
+from ..formats.base import BATCH_BYTES, Source
 from ..formats.batch import Sparse
-from ..formats.text.indexed import BATCH_BYTES, Source
 from .datfiles import read_tables, write_table
 from .scorer import Scorer, add_encoding, add_scorer, commas, open_lists
 from .table import Table

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import replace
 from math import inf
 
 from .._support.arrays import Doubles
@@ -12,8 +13,9 @@ from ..formats.schema import ColumnGroup
 from ..formats.streams import read_utf8, replacing
 from ..formats.weights import numbers, parse_weights, read_weights
 from ..lists.container import Lists
-from ..tuners.base import Tuning, starting_point
-from ..tuners.kbmira import Epoch, Rules, epochs
+from ..tuners.base import starting_point
+from ..tuners.kbmira import Epoch, epochs
+from ..tuners.options import METHODS, MiraOptions
 from .scorer import add_scorer, reported
 from .tuning import add_data, by_name, log, score_of, table_of, tuned, weights_text
 
@@ -31,8 +33,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--dense-init", "-d", metavar="FILE", help="default: zeros")
     add("--sparse-init", "-s", metavar="FILE")
     add("--output-file", "-o", default="-")
-    add("--cparam", "-C", type=float, default=Rules().max_step)
-    add("--decay", "-D", type=float, default=Rules().decay)
+    add("--cparam", "-C", type=float, default=MiraOptions.max_step)
+    add("--decay", "-D", type=float, default=MiraOptions.decay)
     add("--iters", "-J", type=int, default=60)
     add("--no-shuffle", "--streaming", action="store_true")
     add("--model-bg", action="store_true")
@@ -49,10 +51,10 @@ def run(args: Namespace) -> None:
     given = read_weights(args.sparse_init) if args.sparse_init else {}
     init = {name: values[-1] for name, values in given.items()} | dense
     lists = table.lists(thread_count(None))
-    options = Tuning(args.method or "kbmira", seed=args.seed, init=init)
+    options = METHODS[args.method or "kbmira"](seed=args.seed, init=init)
     start, _ = starting_point(lists, options)
     log(f"Initial BLEU = {score_of(lists, start):g}")
-    if options.method == "kbmira":
+    if isinstance(options, MiraOptions):
         weights = _mira(lists, options, args)
         known = by_name(lists, start)
         unseen = {name: value for name, value in init.items() if value and name not in known}
@@ -63,15 +65,22 @@ def run(args: Namespace) -> None:
     log(f"Best BLEU = {round(score_of(lists, weights), 6) + 0.0:.6f}".rstrip("0").rstrip("."))
 
 
-def _mira(lists: Lists, options: Tuning, args: Namespace) -> Doubles:
+def _mira(lists: Lists, options: MiraOptions, args: Namespace) -> Doubles:
     def logged(epoch: Epoch) -> float:
         score = reported(lists.metric, epoch.value)
         log(f"{epoch.updates}/{len(lists)} updates, avg loss = {epoch.loss:g}, BLEU = {score:g}")
         return score
 
-    switches = not args.no_shuffle, args.model_bg, args.safe_hope
-    rules = Rules(args.iters, args.cparam, args.decay, *switches)
-    return max(epochs(lists, options, rules), key=logged).weights
+    options = replace(
+        options,
+        epochs=args.iters,
+        max_step=args.cparam,
+        decay=args.decay,
+        shuffle=not args.no_shuffle,
+        model_background=args.model_bg,
+        safe_hope=args.safe_hope,
+    )
+    return max(epochs(lists, options), key=logged).weights
 
 
 def _dense_init(path: str | None, columns: list[str]) -> dict[str, float]:

@@ -15,8 +15,9 @@ from ..errors import InputError
 from ..formats.batch import Sparse
 from ..formats.streams import read_utf8, replacing
 from ..formats.weights import numbers, read_weights, written
-from ..tuners.base import Tuning, starting_point
-from ..tuners.mert import Rules, optimise
+from ..tuners.base import starting_point
+from ..tuners.mert import optimise
+from ..tuners.options import METHODS, MertOptions
 from .scorer import add_scorer, commas
 from .table import Table
 from .tuning import add_data, log, score_of, table_of, tuned
@@ -52,18 +53,19 @@ def run(args: Namespace) -> None:
         if name not in table.columns:
             raise InputError(f"--optimize {name}: the columns are {', '.join(table.columns)}")
     fixed = [k for k, name in enumerate(table.columns) if name not in (args.optimize or [name])]
-    options = Tuning(
-        args.method or "mert",
+    options = METHODS[args.method or "mert"](
         seed=args.seed,
         init={f"@{k}": value for k, value in enumerate(points[0][0].tolist())},
-        freeze=[f"@{k}" for k in fixed],
+        freeze=tuple(f"@{k}" for k in fixed),
     )
-    if options.method == "mert":
+    if isinstance(options, MertOptions):
         axes = args.type == "powell"
-        rules = Rules(args.ntry, args.nrandom or int(not axes), axes, points[0][1], points[0][2])
+        directions = args.nrandom if axes else max(args.nrandom, 1)
+        box = points[0][1], points[0][2]
+        options = replace(options, restarts=args.ntry, directions=directions, axes=axes, box=box)
         free = starting_point(lists, options)[1]
         starts = [np.where(free, own[0], points[0][0]) for own in points]
-        weights, _ = optimise(lists, starts, free, rules, args.seed)
+        weights, _ = optimise(lists, starts, free, options)
     else:
         weights = tuned(lists, options)
     if not fixed:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from .._support.parallel import thread_count
 from ..errors import InputError
 from ..formats.streams import replacing
-from ..tuners.base import Tuning
+from ..tuners.options import METHODS
 from .megam import MARKER
 from .tuning import add_data, by_name, table_of, tuned, weights_text
 
@@ -36,7 +36,7 @@ def run(args: Namespace) -> None:
             raise InputError(f"--smooth-brevity-penalty needs BLEU, not {table.kind}")
         table = replace(table, stats=table.stats.copy())
         table.stats[:, 1] += 1  # the reference length
-    options = Tuning(args.method or "pro", seed=args.seed)
+    options = METHODS[args.method or "pro"](seed=args.seed)
     if options.method != "pro":
         table = table.distinct_in_features()
     lists = table.lists(thread_count(None))

@@ -12,10 +12,12 @@ from .._support.arrays import Floats
 from .._support.texts import TextLists, Texts
 from .._support.tokenizers import Tokenizer
 from ..errors import InputError
+from ..formats.base import Source
+from ..formats.input import Input
+from ..formats.opening import open_source
 from ..formats.sentences import line_by_line, read_lines
-from ..formats.text.indexed import Source
-from ..formats.text.nbest import Input, open_nbest
-from ..metrics import metric_class
+from ..formats.text.indexed import TextSource
+from ..metrics import METRICS
 from ..metrics.base import Metric
 from ..metrics.bleu import MosesBleu
 
@@ -28,7 +30,8 @@ def commas(text: str) -> list[str]:
 
 
 def add_scorer(parser: ArgumentParser) -> None:
-    parser.add_argument("--sctype", *["-s"] * (parser.prog != "kbmira"), help=", ".join(_TYPES))
+    short = [] if parser.prog == "kbmira" else ["-s"]  # its -s is --sparse-init
+    parser.add_argument("--sctype", *short, help=", ".join(_TYPES))
     parser.add_argument("--scconfig", "-c", default="", help="such as case:false,reflen:shortest")
 
 
@@ -56,7 +59,7 @@ class Scorer:
         self.metric: Metric = (
             MosesBleu(words, settings.get("reflen", "closest"))
             if self.kind == "BLEU"
-            else metric_class(self.kind.lower())(words)
+            else METRICS[self.kind.lower()](words)
         )
         if factors and not all(map(str.isdecimal, factors.split("|"))):
             raise InputError(f'--factors is "{factors}", expected numbers such as 0 or 0|2')
@@ -107,13 +110,10 @@ def open_lists(
     paths: list[str], encoding: str, closing: ExitStack, threads: int, by_id: bool = True
 ) -> Source:
     """As Moses sees them: no marker is undone, and a label with "_" and one value is sparse."""
-    source = open_nbest(Input(paths, encoding=encoding), closing, threads, by_id=by_id)
+    source = open_source(Input(paths, encoding=encoding), closing, threads, by_id=by_id)
     if source.keys is not None and by_id:
         raise source.error(0, "the ids must be line numbers of the references, from 0")
-    kept = [k for k, group in enumerate(source.groups) if "_" not in group.name or group.width > 1]
-    return replace(
-        source,
-        groups=tuple(source.groups[k] for k in kept),
-        marks="".join(source.marks[k] for k in kept),
-        cleaning=("spaces",),
-    )
+    if not isinstance(source, TextSource):
+        raise InputError(f"{source.name}: Moses' programs read n-best lists in text files")
+    dense = tuple(group for group in source.groups if "_" not in group.name or group.width > 1)
+    return replace(source, groups=dense, cleaning=("spaces",))

@@ -11,8 +11,8 @@ import numpy as np
 from .._support.arrays import Floats, Ints
 from .._support.parallel import stream, thread_count
 from .._support.texts import TextLists, Texts
+from ..formats.base import BATCH_BYTES, Source
 from ..formats.sentences import read_lines
-from ..formats.text.indexed import BATCH_BYTES, Source
 from .scorer import Scorer, add_encoding, open_lists
 
 

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._kernels.alike import first_alike
+from .._kernels.alike import distinct_rows
 from .._kernels.names import Names
 from .._support.arrays import Floats, Ints, offsets_of
 from .._support.texts import Texts
 from ..errors import InputError
 from ..executors.threads import MemoryShards
 from ..formats.batch import Batch, Sparse
+from ..formats.counts import Counts
 from ..formats.schema import ColumnGroup
-from ..lists.container import Lists, Preprocessing
+from ..lists.container import Lists
+from ..lists.preprocessing import Preprocessing
 from ..lists.shard import Shard
 from ..loading.assembly import assemble
 from ..loading.building import ShardReport
@@ -73,10 +74,10 @@ class Table:
 
     def _first_of(self, others: Floats) -> Table:
         """Of the rows of a sentence with the same dense values and `others`, the first."""
-        bounds, key = self.bounds, np.concatenate([self.dense, others], axis=1)
+        key = np.concatenate([self.dense, others], axis=1)
         key += 0  # so that zero has one sign
-        new = first_alike(key, bounds[:-1], bounds[1:]) == np.arange(len(key))
-        return self if new.all() else self.take(np.flatnonzero(new))
+        _, firsts, _ = distinct_rows(key, self.bounds)
+        return self if len(firsts) == len(key) else self.take(firsts)
 
     def distinct_in_statistics(self) -> Table:
         """The duplicate rule of extractor and mert."""
@@ -93,13 +94,12 @@ class Table:
 
     def lists(self, threads: int) -> Lists:
         """Dense column k is named "@k". Sparse features keep their names."""
-        metric, batch = Scorer(self.kind).metric, Batch()
-        batch.first, batch.bounds, batch.dense = 0, self.bounds, self.dense.astype(np.float64)
-        batch.sparse = self.sparse if len(self.names) else None
+        metric, sparse = Scorer(self.kind).metric, self.sparse if len(self.names) else None
+        batch = Batch.from_arrays(self.bounds, self.dense, sparse=sparse)
         stats = np.ascontiguousarray(self.stats.T)
         gains = metric.sign * metric.sentence(stats)
         shard = Shard.of(batch, stats, gains, np.arange(len(gains)))
-        counts = Counter(lists=len(batch), lines=len(gains), rows=shard.rows)
+        counts = Counts(lists=len(batch), lines=len(gains), rows=shard.rows)
         groups = [ColumnGroup(f"@{k}") for k in range(len(self.columns))]
-        notes, shards = [ShardReport(counts, self.names, False)], MemoryShards([shard], threads)
-        return assemble(shards, notes, groups, metric, Preprocessing(), False, threads)
+        reports, shards = [ShardReport(counts, self.names)], MemoryShards([shard], threads)
+        return assemble(shards, reports, groups, metric, Preprocessing(), threads)

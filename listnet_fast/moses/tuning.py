@@ -12,7 +12,8 @@ from .._support.arrays import Doubles
 from ..errors import InputError
 from ..formats.weights import written
 from ..lists.container import Lists
-from ..tuners.base import Tuning, tune
+from ..tuners.options import TunerOptions
+from ..tuners.run import tune
 from .datfiles import read_tables
 from .scorer import Scorer, commas, reported
 from .table import Table
@@ -45,7 +46,7 @@ def score_of(lists: Lists, weights: Doubles) -> float:
     return reported(lists.metric, lists.value(lists.from_raw(weights)))
 
 
-def tuned(lists: Lists, options: Tuning) -> Doubles:
+def tuned(lists: Lists, options: TunerOptions) -> Doubles:
     """The weights from one of the methods of `train`."""
     fit = tune(lists, options)
     log("\n".join(f"listnet-fast --method {options.method}: {step}" for step in fit.steps))

@@ -15,7 +15,7 @@ class Pairwise:
     def __init__(self, lists: Lists, least: float, seed: int) -> None:
         drawn = np.concatenate(list(lists.map(pairs.sample, least, seed)))
         self.lists = lists
-        self.pairs = np.zeros((lists.counts["lists"], *drawn.shape[1:]), np.int32)
+        self.pairs = np.zeros((lists.counts.lists, *drawn.shape[1:]), np.int32)
         self.pairs[lists.ids] = drawn
         self.count = int(np.count_nonzero(drawn[..., 0] != drawn[..., 1]))
 

@@ -7,66 +7,55 @@ from contextlib import ExitStack
 from dataclasses import replace
 from itertools import pairwise
 from tempfile import TemporaryFile
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .._support.arrays import Bytes, Doubles, offsets_of
-from .._support.parallel import stream, thread_count
+from .._support.parallel import thread_count
 from .._support.progress import Progress, quiet
 from .._support.texts import Texts
-from ..errors import InputError
-from ..features.extend import FeatureSet
+from ..errors import InputError, OptionError
+from ..features import LEARNT
+from ..features.feature_set import FeatureSet, load_features
+from ..features.models.options import Runtime
+from ..formats.base import BATCH_BYTES, AddedFeatures, Source
 from ..formats.batch import Batch
+from ..formats.input import Input
+from ..formats.opening import open_source
 from ..formats.schema import ColumnGroup, width_of
-from ..formats.text.indexed import BATCH_BYTES, Source
-from ..formats.text.nbest import Input, open_nbest
-from ..formats.text.writing import with_features
-from ..lists.container import Preprocessing
-
-if TYPE_CHECKING:
-    from ..features.model_score import ModelScore
-
-_STAGE = "adding features"
+from ..formats.streaming import streamed
+from ..lists.preprocessing import Preprocessing
 
 
 def annotate(
     files: Input,
-    reading: Preprocessing,
-    model: ModelScore | None = None,
-    threads: int | None = None,
+    preprocessing: Preprocessing,
+    runtime: Runtime = Runtime(),
     progress: Progress = quiet,
 ) -> Iterator[Bytes]:
-    """The lines in input order, with `files.features`, `reading.features` and the model's score."""
-    threads = thread_count(threads)
+    """The lines in input order, with `files.features` and `preprocessing.features` added."""
+    if not preprocessing.features and not files.features:
+        raise OptionError("there is nothing to add: give --add, --neural or --feature")
+    for spec in preprocessing.features:
+        if spec.kind in LEARNT:
+            raise OptionError(f"--add {spec.kind} is learnt from a tuning set: give it to train")
+    threads = thread_count(runtime.threads)
     with ExitStack() as closing:
-        source = open_nbest(files, closing, threads)
-        source = replace(source, cleaning=source.cleaning + reading.subwords)
-        feature_set, size = FeatureSet.of(source, reading), source.size
-        added = feature_set.groups[
-            len(source.groups) : len(feature_set.groups) - feature_set.has_total
-        ]
-        template = _template(added if model is None else (*added, ColumnGroup(model.name)), source)
-        first = width_of(source.groups)
-        if model is not None:
-            model.load(has_sources=source.sources is not None)
+        source = replace(open_source(files, closing, threads), subwords=preprocessing.subwords)
+        features = load_features(preprocessing.features, runtime)
+        feature_set = FeatureSet.of(features, source, preprocessing)
+        added = source.given_groups + feature_set.added
+        template, first = _template(added, source), width_of(source.groups)
 
-        def lines(batch: Batch) -> Texts:
-            values, size_here = batch.dense[:, first : first + width_of(added)], len(batch.data)
-            if model is None:
-                progress(_STAGE, size_here, size)
-            else:
-                scores = model(batch, lambda share: progress(_STAGE, int(share * size_here), size))
-                values = np.column_stack([values, scores])
-            fields = _fields(batch, template, values, _equals(source))
-            return with_features(source, batch, fields, values.shape[1])
+        def lines(part: Source) -> Iterator[Texts]:
+            for batch in feature_set.batches(part, progress, spans=True):
+                values = batch.dense[:, first : first + width_of(added)]
+                fields = _fields(batch, template, values, _equals(source))
+                yield source.format.write_features(
+                    source, batch, AddedFeatures(fields, values.shape[1])
+                )
 
-        def work(part: Source) -> Texts:
-            return Texts.concatenate(list(map(lines, feature_set.batches(part, marked=True))))
-
-        # A model uses every core by itself.
-        parts = source.split(BATCH_BYTES // 2)
-        pieces = stream(work, parts, threads) if model is None else map(work, parts)
+        pieces = streamed(source, lines, "adding features", threads, progress, BATCH_BYTES // 2)
         yield from _in_input_order(pieces, source)
 
 
@@ -87,8 +76,8 @@ def _template(groups: tuple[ColumnGroup, ...], source: Source) -> str:
     for name, _ in labels:
         if name in taken:
             raise InputError(f"the lists already have a feature named {name}")
-        if name.split() != [name] or set(name) & set("=:|"):
-            raise InputError(f'"{name}" cannot be a label: it has a space or one of = : |')
+        if set(name) & set("=:"):
+            raise InputError(f'"{name}" cannot be a label: it has = or :')
         taken.add(name)
     return "".join(
         f" {name.replace('%', '%%')}{_equals(source)}{' '.join(['%r'] * width)}"
@@ -99,7 +88,8 @@ def _template(groups: tuple[ColumnGroup, ...], source: Source) -> str:
 def _fields(batch: Batch, template: str, values: Doubles, equals: str) -> list[str]:
     fields = [template % tuple(row) for row in values.tolist()]
     if batch.sparse is not None:
-        labels = [name[0] == "@" and f" {name[1:]}{equals}" for name in batch.names.texts()]
+        # The input's own sparse features are on the line already.
+        labels = [f" {name[1:]}{equals}" if name[0] == "@" else "" for name in batch.names.texts()]
         indices, counts = batch.sparse.indices.tolist(), batch.sparse.values.tolist()
         for row, entries in enumerate(pairwise(batch.sparse.indptr.tolist())):
             fields[row] += "".join(
@@ -110,7 +100,8 @@ def _fields(batch: Batch, template: str, values: Doubles, equals: str) -> list[s
 
 def _in_input_order(pieces: Iterable[Texts], source: Source) -> Iterator[Bytes]:
     """Lists are read in the order of their ids, but files of scores run parallel to the lines."""
-    order = np.lexsort((source.runs.offset, source.runs.file))
+    run_sizes, read_order = source.input_order()
+    order = np.argsort(read_order)
     if (np.diff(order) == 1).all():
         yield from (piece.joined() for piece in pieces)
         return
@@ -120,7 +111,7 @@ def _in_input_order(pieces: Iterable[Texts], source: Source) -> Iterator[Bytes]:
             held.write(piece.joined().data)
             sizes.append(np.diff(piece.offsets))
         held.flush()
-        places = offsets_of(np.concatenate(sizes))[offsets_of(source.runs.rows)]
+        places = offsets_of(np.concatenate(sizes))[offsets_of(run_sizes[read_order])]
         runs = Texts(np.memmap(held, np.uint8, "r"), places)
         cuts = np.flatnonzero(np.diff(np.cumsum(np.diff(places)[order]) // BATCH_BYTES)) + 1
         yield from (runs.take(some).joined() for some in np.split(order, cuts))

@@ -1,51 +1,70 @@
-"""The sentence-level metric of every hypothesis, in input order."""
+"""The sentence-level metric of every hypothesis, and the hypotheses that it likes best."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import TypeVar
 
-from .._support.arrays import Doubles
+from .._support.arrays import Bytes, Doubles
 from .._support.parallel import thread_count
 from .._support.progress import Progress, quiet
-from ..formats.batch import Batch
+from .._support.texts import Texts
+from ..errors import OptionError
+from ..formats.base import Source
+from ..formats.batch import Batch, Request
+from ..formats.input import Input
 from ..formats.streaming import streamed
-from ..formats.text.indexed import Source
-from ..formats.text.nbest import Input
-from ..loading import MetricOptions
 from ..loading.building import measure
 from ..loading.opening import prepare
+from ..loading.options import MetricOptions
+from ..metrics import METRICS
 from ..metrics.base import Metric
+from .alignment import aligned_lines
+from .rescore import best_lines
 
 Result = TypeVar("Result")
 
 
-def measured(
+def score(
+    files: Input, options: MetricOptions, threads: int | None = None, progress: Progress = quiet
+) -> Iterator[Doubles]:
+    """The values in input order, a stretch of lines at a time."""
+    options, threads = replace(options, metric=options.metric or "bleu"), thread_count(threads)
+    if files.targets is not None or METRICS[str(options.metric)].from_targets:
+        raise OptionError("score computes a metric from references, so it takes no targets")
+    with ExitStack() as closing:
+        (source,), metric, _, _ = prepare([files], options, closing, threads, by_id=False)
+        yield from _measured(source, metric, lambda batch, x: x[batch.row_of], threads, progress)
+
+
+def oracle(
+    files: Input, options: MetricOptions, threads: int | None = None, progress: Progress = quiet
+) -> Iterator[Bytes]:
+    """The output of the `oracle` command, piece by piece: one line for each reference."""
+    threads = thread_count(threads)
+    with ExitStack() as closing:
+        (source,), metric, _, _ = prepare([files], options, closing, threads)
+
+        def best(batch: Batch, values: Doubles) -> Texts:
+            return best_lines(source, batch, metric.sign * values)
+
+        yield from aligned_lines(_measured(source, metric, best, threads, progress), source)
+
+
+def _measured(
     source: Source,
     metric: Metric,
     use: Callable[[Batch, Doubles], Result],
     threads: int,
-    progress: Progress = quiet,
+    progress: Progress,
 ) -> Iterator[Result]:
     """use(batch, each row's metric) for every batch, computed in threads and yielded in order."""
 
     def read(part: Source) -> Iterator[Result]:
-        for batch in part.batches():
+        for batch in part.batches(Request(targets=metric.from_targets)):
             stats, columns = measure(batch, metric)
             yield use(batch, metric.sentence(stats)[columns])
 
     return streamed(source, read, "scoring", threads, progress)
-
-
-def score(
-    files: Input,
-    scoring: MetricOptions = MetricOptions(),
-    threads: int | None = None,
-    progress: Progress = quiet,
-) -> Iterator[Doubles]:
-    """The values, a stretch of lines at a time."""
-    threads = thread_count(threads)
-    with ExitStack() as closing:
-        (source,), metric, _, _ = prepare([files], scoring, closing, threads, by_id=False)
-        yield from measured(source, metric, lambda batch, x: x[batch.row_of], threads, progress)

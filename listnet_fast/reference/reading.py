@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
@@ -16,26 +16,27 @@ from ..errors import InputError, at
 from ..executors.base import Kernel
 from ..executors.threads import MemoryShards
 from ..features.length import LENGTH
+from ..formats.counts import Counts
+from ..formats.input import Input, as_paths
 from ..formats.schema import TOTAL, ColumnGroup
 from ..formats.streams import Path, name_of, read_utf8
-from ..formats.text.nbest import Input, as_paths
-from ..lists.container import Lists, Preprocessing
+from ..lists.container import Lists
+from ..lists.preprocessing import FeatureSpec, Preprocessing
 from ..lists.shard import Shard
-from ..loading import MetricOptions
 from ..loading.assembly import assemble
 from ..loading.building import ShardReport
-from ..metrics import metric_class
+from ..loading.options import MetricOptions
+from ..metrics import METRICS
 from . import bleu, passes
 
 _LIMITS = "--backend numpy reads tidy Moses lists with dense features and references, for BLEU"
 
 
 class ReferenceShards(MemoryShards):
+    compiled = False
+
     def implementation(self, kernel: Kernel) -> Kernel:
-        name = getattr(kernel, "__name__", "")
-        if not hasattr(passes, name) and "._kernels." in kernel.__module__:
-            raise InputError("--backend numpy runs ListNet and the default recipe only")
-        twin: Kernel = getattr(passes, name, kernel)
+        twin: Kernel = getattr(passes, getattr(kernel, "__name__", ""), kernel)
         return twin
 
 
@@ -60,12 +61,13 @@ def _groups(field: str) -> list[ColumnGroup]:
 
 
 def _parse(
-    files: Input, counts: Counter[str]
-) -> tuple[dict[int, dict[tuple[str, str], float]], list[ColumnGroup]]:
+    files: Input,
+) -> tuple[dict[int, dict[tuple[str, str], float]], list[ColumnGroup], Counts]:
     """By id, the total of each distinct pair of text and features."""
     lists: dict[int, dict[tuple[str, str], float]] = defaultdict(dict)
     groups: list[ColumnGroup] = []
-    for path in as_paths(files.nbest):
+    lines = disagreements = 0
+    for path in files.nbest_paths:
         for number, line in enumerate(_lines(path, files.encoding), 1):
             try:
                 key, text, features, field, *_ = line.split("|||")
@@ -73,9 +75,9 @@ def _parse(
             except ValueError:
                 raise at(name_of(path), number, _LIMITS) from None
             if rows.setdefault((text, features), total) != total:
-                counts["disagreements"] = 1
-            counts["lines"] += 1
-    return lists, groups
+                disagreements += 1
+            lines += 1
+    return lists, groups, Counts(len(lists), lines, disagreements=disagreements)
 
 
 def _values(fields: Sequence[str], groups: Sequence[ColumnGroup]) -> Doubles:
@@ -97,28 +99,28 @@ def _values(fields: Sequence[str], groups: Sequence[ColumnGroup]) -> Doubles:
 
 
 def load(
-    sets: Sequence[Input], scoring: MetricOptions, features: Sequence[str], total: bool
+    sets: Sequence[Input], scoring: MetricOptions, features: Sequence[FeatureSpec], with_total: bool
 ) -> Lists:
-    """The twin of `loading.load`."""
+    """The twin of `loading.load.load`."""
     files = sets[0]
     plain = Input(files.nbest, files.refs, encoding=files.encoding)
     if (
         [plain] != list(sets)
         or not files.refs
-        or set(features) - {"length"}
+        or files.in_memory
+        or any(spec.kind != "length" for spec in features)
         or scoring.metric not in (None, "bleu", "bleu-moses")
     ):
         raise InputError(_LIMITS)
     references = list(
         zip(*(_lines(path, files.encoding) for path in as_paths(files.refs)), strict=False)
     )
-    counts: Counter[str] = Counter(pooled=len(as_paths(files.nbest)) > 1)
-    lists, groups = _parse(files, counts)
+    lists, groups, counts = _parse(files)
     if min(lists) != 0 or max(lists) >= len(references):
         raise InputError(f"{_LIMITS}; ids count from 0, and each needs a reference")
     name = scoring.tokenize or suitable_tokenizer(Texts.of(refs[0] for refs in references))
-    metric = metric_class(scoring.metric or "bleu")(Tokenizer(name, scoring.lowercase))
-    split, dense, stats, gains = _splitter(metric.tokenizer), [], [], []
+    metric = METRICS[scoring.metric or "bleu"](Tokenizer(name, scoring.lowercase))
+    split, dense, stats, gains, steps = _splitter(metric.tokenizer), [], [], [], []
     for key, rows in sorted(lists.items()):
         stats.append(
             bleu.statistics([split(text) for text, _ in rows], list(map(split, references[key])))
@@ -134,11 +136,14 @@ def load(
                 ]
             )
         )
-        counts.update(
-            rises=int((np.diff(totals) > 0).sum()), falls=int((np.diff(totals) < 0).sum())
-        )
-    bounds = offsets_of(list(map(len, gains)))
-    counts.update(lists=len(lists), rows=int(bounds[-1]), repeats=counts["lines"] - int(bounds[-1]))
+        steps.append(np.diff(totals))
+    bounds, step = offsets_of(list(map(len, gains))), np.concatenate(steps)
+    counts = counts._replace(
+        rows=int(bounds[-1]),
+        repeats=counts.lines - int(bounds[-1]),
+        rises=int((step > 0).sum()),
+        falls=int((step < 0).sum()),
+    )
 
     def columns(parts: Sequence[Doubles]) -> np.ndarray:
         return np.concatenate(
@@ -159,13 +164,7 @@ def load(
         scale=np.ones(len(dense[0])),
     )
     groups += [ColumnGroup(LENGTH)] * len(features) + [ColumnGroup(TOTAL)]
-    reading = Preprocessing(name, scoring.lowercase, (), tuple(features))
-    return assemble(
-        ReferenceShards([shard], 1),
-        [ShardReport(counts, Texts.of([]), False)],
-        groups,
-        metric,
-        reading,
-        total,
-        1,
-    )
+    preprocessing = Preprocessing(name, scoring.lowercase, (), tuple(features))
+    shards, reports = ReferenceShards([shard], 1), [ShardReport(counts, Texts.of([]))]
+    pooled = len(files.nbest_paths) > 1
+    return assemble(shards, reports, groups, metric, preprocessing, 1, with_total, pooled)

@@ -7,36 +7,39 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field, replace
-from importlib import import_module
+from typing import Any
 
 import numpy as np
 
 from .._support.arrays import Doubles
+from .._support.options import NameList, split_options
 from .._support.progress import Progress, quiet
 from ..errors import InputError
 from ..features.length import LENGTH, PER_TOKEN
+from ..formats.input import Input, as_input, as_paths
 from ..formats.schema import TOTAL
 from ..formats.streams import Path
-from ..formats.text.nbest import Input, as_paths
 from ..lists.container import Lists
-from ..loading import MetricOptions, Storage, load
-from ..model import Model
-from ..tuners import METHODS
-from ..tuners.base import Fit, Tuning, starting_point, tune
-from .evaluation import check_folds, cross_validate, evaluate
+from ..loading.options import MetricOptions
+from ..pipelines.prepared import PreparedModel
+from ..pipelines.train import ReadOptions, model_of, read_lists
+from ..tuners.base import Fit, weight_places
+from ..tuners.options import METHODS, ListNetOptions, TunerOptions
+from ..tuners.run import tune, tuner_of
+from .evaluation import checked_folds, cross_validate, evaluate
 from .results import Comparison, Curves, Result, Row
 from .significance import Difference, paired_bootstrap
 from .summary import Score
 
 # Each gives what `train` gives with --pure, --preset paper or --method NAME.
-CONTENDERS = {
-    "listnet": Tuning(),
-    "pure": Tuning(pure=True),
-    "paper": Tuning(preset="paper"),
-    **{name: Tuning(name) for name in METHODS},
+CONTENDERS: dict[str, TunerOptions] = {
+    "listnet": ListNetOptions(),
+    "pure": ListNetOptions(pure=True),
+    "paper": ListNetOptions(preset="paper"),
+    **{name: options() for name, options in METHODS.items()},
 }
 RANGES = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
 
@@ -44,60 +47,66 @@ RANGES = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
 def compare(
     sets: Sequence[Input],
     test: Input | None = None,
-    scoring: MetricOptions = MetricOptions(),
     *,
     folds: int | None = None,
-    methods: Sequence[str] | Mapping[str, Tuning] = CONTENDERS,
-    add: Sequence[str] = (),
-    ablate: Sequence[Sequence[str]] | None = None,
-    decoder_only: bool = False,
+    methods: str | Sequence[str] = tuple(CONTENDERS),
+    ablate: Sequence[str | Sequence[str]] | None = None,
     curves: bool = False,
     seed: int = 0,
-    threads: int | None = None,
     progress: Progress = quiet,
-    storage: Storage = Storage(),
+    **options: Any,
 ) -> Comparison:
-    """Tunes on `sets`, and measures on `test` or else in `folds` (by default 4) of the sets.
+    """Runs several tuners on the same lists, as features come in stage by stage.
 
-    `methods` are keys of CONTENDERS, or options under names of your own. The first stage lacks all
-    features named in `ablate`, and each further stage adds one of its groups. By default each
-    of `Input.features` and each built-in feature in `add` is a group.
+    Args:
+        sets: The tuning sets, each an `Input`.
+        test: Held-out lists. Without them, the tuning sets are cross-validated.
+        folds: The number of folds for that; by default 4.
+        methods: Names among those of `CONTENDERS`. The others are also tested against the first.
+        ablate: Groups of features. The first stage lacks them all, and each further stage adds
+            one group. By default each of `Input.features` and of `add` is a group.
+        curves: Whether to measure the published method's convergence and range, for `plots.draw`.
+        seed: That of the tuners.
+        progress: As for `read`.
+        **options: Those of `read`, such as `metric` and `add`.
     """
     if test and folds is not None:
         raise InputError("give held-out lists or --cv, not both")
-    tunings = _tunings(methods, seed)
-    if ablate is None:
-        ablate = [[name] for name in dict.fromkeys([*sets[0].features, *add])]
-    waiting = [name for group in ablate for name in group]
-    if len(set(waiting)) < len(waiting) or not all(ablate):
+    reading = ReadOptions(*split_options(options, *map(type, ReadOptions())))
+    tuners, sets = _tuners(methods, seed), list(map(as_input, sets))
+    added_names = [spec.name[1:] for spec in reading.features.add]
+    groups = [(name,) for name in dict.fromkeys([*sets[0].features, *added_names])]
+    if ablate is not None:
+        groups = [NameList().check("ablate", group) for group in ablate]
+    waiting = [name for group in groups for name in group]
+    if len(set(waiting)) < len(waiting) or not all(groups):
         raise InputError("each --ablate needs a name, and no name may stand twice")
     stages: list[list[Row]] = []
     with ExitStack() as closing:
         sets = [_rereadable(files, closing) for files in sets]
-        test = test and _rereadable(test, closing)
-        whole = _Stage(sets, test, 4 if folds is None else folds, scoring, add, threads, storage)
-        for added in [(), *map(tuple, ablate)]:
+        test = test and _rereadable(as_input(test), closing)
+        whole = _Stage(sets, test, 4 if folds is None else folds, reading)
+        for added in [(), *groups]:
             waiting = waiting[len(added) :]
             stage = whole.without(waiting)
             rows: list[Row] = []
-            for i, (name, tuning) in enumerate(tunings.items()):
-                own = not (decoder_only or tuning.preset)
-                row = Row(added, name, *stage.run(tuning, own))
+            for i, (name, tuner) in enumerate(tuners.items()):
+                row = Row(added, name, *stage.run(tuner))
                 first = _versus(rows[0], row) if rows else None
                 before = _versus(stages[-1][i], row) if stages else None
                 rows.append(row._replace(versus_first=first, versus_before=before))
-                progress("comparing", 1, len(tunings) * (len(ablate) + 1))
+                progress("comparing", 1, len(tuners) * (len(groups) + 1))
             stages.append(rows)
         rows = [row for rows in stages for row in rows]
         if not any(row.result for row in rows):
             raise InputError(rows[-1].problem)
-        lists = stage.lists(own)
+        lists = stage.lists(tuner)
         return Comparison(
             rows,
             len(lists),
             Score.of(lists.metric, lists.first_stats()),
             Score.of(lists.metric, lists.best_stats()),
-            _curves(whole.without(add), seed, progress) if curves else None,
+            _curves(whole.without(added_names), seed, progress) if curves else None,
         )
 
 
@@ -108,10 +117,7 @@ class _Stage:
     sets: Sequence[Input]
     test: Input | None
     folds: int
-    scoring: MetricOptions
-    add: Sequence[str]
-    threads: int | None
-    storage: Storage
+    reading: ReadOptions
     zeroed: Sequence[str] = ()  # features that stand in the lists themselves, and get no weight
     _loaded: dict[bool, Lists] = field(default_factory=dict, init=False)
 
@@ -120,64 +126,62 @@ class _Stage:
             kept = {name: path for name, path in files.features.items() if name not in names}
             return files._replace(features=kept)
 
+        added = {spec.name[1:]: spec for spec in self.reading.features.add}
+        kept = tuple(spec for name, spec in added.items() if name not in names)
         return replace(
             self,
             sets=list(map(fewer, self.sets)),
             test=self.test and fewer(self.test),
-            add=[name for name in self.add if name not in names],
-            zeroed=[name for name in names if name not in (*self.add, *self.sets[0].features)],
+            reading=self.reading._replace(features=replace(self.reading.features, add=kept)),
+            zeroed=[name for name in names if name not in (*added, *self.sets[0].features)],
         )
 
-    def lists(self, own: bool) -> Lists:
-        """As `train` reads them; `own` adds the total and the length."""
-        if own not in self._loaded:
-            features = ["length"] * own + list(self.add)
-            self._loaded[own] = load(
-                self.sets, self.scoring, features, own, self.threads, storage=self.storage
-            )
-        return self._loaded[own]
+    def lists(self, tuner: TunerOptions) -> Lists:
+        """As `train` reads them for this tuner."""
+        reading = self.reading.for_tuner(tuner)
+        if reading.features.decoder_only not in self._loaded:
+            self._loaded[reading.features.decoder_only] = read_lists(self.sets, reading)
+        return self._loaded[reading.features.decoder_only]
 
-    def run(self, tuning: Tuning, own: bool) -> tuple[Result | None, str | None]:
+    def run(self, tuner: TunerOptions) -> tuple[Result | None, str | None]:
         """The result, or why the tuner refuses these lists. Bad input is raised."""
-        lists = self.lists(own)
+        lists = self.lists(tuner)
         if not self.test:
-            check_folds(self.folds, len(lists))
-        tuning = tuning._replace(freeze=[*tuning.freeze, *self._frozen(lists)])
+            checked_folds(self.folds, len(lists))
+        tuner = replace(tuner, freeze=self._frozen(lists))
         try:
             started = time.perf_counter()
-            fit = tune(lists, tuning)
+            fit = tune(lists, tuner)
             seconds = time.perf_counter() - started
             if not self.test:
-                verdict = cross_validate(lists, tuning._replace(watch=None), self.folds)
+                verdict = cross_validate(lists, tuner, self.folds)
         except InputError as error:
             return None, str(error)
         if self.test:
-            trust = MetricOptions(trust_refs=self.scoring.trust_refs)
-            verdict = evaluate(Model.of(lists, fit, tuning), self.test, trust, self.threads)
+            model = PreparedModel(model_of(lists, fit, tuner), self.reading.runtime)
+            trust = MetricOptions(trust_refs=self.reading.metric.trust_refs)
+            verdict = evaluate(model, self.test, trust)
         metric = lists.metric
         first, dev = Score.of(metric, lists.first_stats()), Score.of(metric, fit.best_stats(lists))
         gain = metric.sign * (dev.value - first.value) + 0.0
         return Result(dev, gain, verdict, seconds, fit.steps), None
 
-    def _frozen(self, lists: Lists) -> list[str]:
+    def _frozen(self, lists: Lists) -> tuple[str, ...]:
         """The zeroed features, with their per-token versions."""
-        optional = [TOTAL, LENGTH, *(PER_TOKEN + name for name in self.zeroed)]
-        absent = [name for name in optional if lists.column(name) is None]
-        names = [name for name in (*self.zeroed, *optional[2:]) if name not in absent]
-        try:
-            starting_point(lists, Tuning(freeze=names))
-        except InputError as error:
-            raise InputError(str(error).replace("--freeze", "--ablate", 1)) from None
-        return names
+        found = weight_places(lists, [*self.zeroed, *(PER_TOKEN + name for name in self.zeroed)])
+        for name in self.zeroed:
+            if name not in found and name not in (TOTAL, LENGTH):
+                raise InputError(f"--ablate {name}: the lists have no such feature")
+        return tuple(found)
 
 
-def _tunings(methods: Sequence[str] | Mapping[str, Tuning], seed: int) -> dict[str, Tuning]:
-    known = methods if isinstance(methods, Mapping) else CONTENDERS
-    if not methods or set(methods) - set(known):
-        raise InputError(f'--methods is "{",".join(methods)}"; choose from {", ".join(CONTENDERS)}')
-    for method in {known[name].method for name in methods} & METHODS.keys():
-        import_module(f"..tuners.{METHODS[method]}", __package__)  # so that this is not timed
-    return {name: known[name]._replace(seed=seed) for name in methods}
+def _tuners(methods: str | Sequence[str], seed: int) -> dict[str, TunerOptions]:
+    names = NameList().check("methods", methods)
+    if not names or set(names) - set(CONTENDERS):
+        raise InputError(f'--methods is "{",".join(names)}"; choose from {", ".join(CONTENDERS)}')
+    for name in names:
+        tuner_of(CONTENDERS[name])  # so that importing it is not timed
+    return {name: replace(CONTENDERS[name], seed=seed) for name in names}
 
 
 def _versus(baseline: Row, row: Row) -> Difference | None:
@@ -188,7 +192,8 @@ def _versus(baseline: Row, row: Row) -> Difference | None:
 
 
 def _curves(stage: _Stage, seed: int, progress: Progress) -> Curves:
-    lists, curves = stage.lists(own=False), Curves({}, {})
+    paper = ListNetOptions(preset="paper", seed=seed)
+    lists, curves = stage.lists(paper), Curves({}, {})
 
     def watch(seen: int, weights: Doubles) -> None:
         values = lists.metric.sentence(Fit(weights, ()).best_stats(lists))
@@ -197,11 +202,9 @@ def _curves(stage: _Stage, seed: int, progress: Progress) -> Curves:
     for normalize in ("features", "scores"):
         curves.convergence[normalize], curves.ranges[normalize] = [], []
         watch(0, np.zeros(lists.size))
+        tune(lists, replace(paper, normalize=normalize, watch=watch))
         for score_range in RANGES:
-            tuning = Tuning(preset="paper", seed=seed, normalize=normalize, range=score_range)
-            result, _ = stage.run(
-                tuning._replace(watch=watch if score_range == 1 else None), own=False
-            )
+            result, _ = stage.run(replace(paper, normalize=normalize, range=score_range))
             if result:
                 curves.ranges[normalize].append(
                     (score_range, result.dev.value, result.test.rescored.value)
@@ -224,7 +227,7 @@ def _rereadable(files: Input, closing: ExitStack) -> Input:
         return copy
 
     return files._replace(
-        nbest=list(map(kept, as_paths(files.nbest))),
+        nbest=files.nbest if files.in_memory else list(map(kept, files.nbest_paths)),
         refs=list(map(kept, as_paths(files.refs))),
         src=files.src and kept(files.src),
         targets=files.targets and kept(files.targets),

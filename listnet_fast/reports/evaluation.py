@@ -4,45 +4,46 @@ from __future__ import annotations
 
 import re
 from contextlib import ExitStack
+from dataclasses import replace
 
 import numpy as np
 
 from .._kernels import screen
 from .._support.arrays import Doubles, Floats
-from .._support.parallel import thread_count
+from .._support.options import Whole
 from .._support.progress import Progress, quiet
 from ..errors import InputError
 from ..formats.batch import Batch
-from ..formats.text.nbest import Input
+from ..formats.input import Input
 from ..lists.container import Lists
 from ..lists.scales import with_feature_scales
-from ..loading import MetricOptions
 from ..loading.building import measure
 from ..loading.opening import metric_for
+from ..loading.options import MetricOptions
 from ..loading.references import with_references
-from ..metrics import METRICS, metric_class
-from ..metrics.targets import Gain
-from ..model import Model
-from ..pipelines.rescore import open_for, scored
-from ..tuners.base import Tuning, tune
+from ..metrics import METRICS
+from ..model.model import Model
+from ..pipelines.prepared import PreparedModel
+from ..tuners.options import TunerOptions
+from ..tuners.run import tune
 from .verdict import Verdict
 
 _SIGNATURE = re.compile(r"([^|]*)(?:\|case:(\w+)\|tok:([^|]+))?")
 
 
 def evaluate(
-    model: Model,
+    model: PreparedModel,
     files: Input,
     scoring: MetricOptions = MetricOptions(),
-    threads: int | None = None,
     progress: Progress = quiet,
 ) -> Verdict:
     """Measures what `rescore` chooses. Unless `scoring` names a metric, it is the model's own."""
-    threads = thread_count(threads)
     with ExitStack() as closing:
-        source = open_for(model, files, closing, threads)
-        source, _, spare = with_references(source, files, (), scoring.trust_refs, threads)
-        metric, _ = metric_for([source], files, _as_trained(model, files, scoring))
+        source = model.open(files, closing)
+        source, _, spare = with_references(
+            source, files, source.subwords, scoring.trust_refs, model.threads
+        )
+        metric, _ = metric_for([source], files, _as_trained(model.model, files, scoring))
 
         def picks(batch: Batch, scores: Doubles) -> Floats:
             stats, columns = measure(batch, metric)
@@ -50,10 +51,10 @@ def evaluate(
             rows = [screen.first_highest(values, batch.bounds) for values in (scores, gains)]
             return np.stack([stats[:, columns[row]] for row in (batch.bounds[:-1], *rows)])
 
-        found = np.concatenate(list(scored(model, source, picks, threads, progress)), axis=2)
-    return Verdict.of(
-        metric, "lists" + f", not counting {spare:,} references without one" * bool(spare), *found
-    )
+        parts = model.scored(source, picks, progress, targets=metric.from_targets)
+        found = np.concatenate(list(parts), axis=2)
+    on = f"lists, not counting {spare:,} references without one" if spare else "lists"
+    return Verdict.of(metric, on, *found)
 
 
 def _as_trained(model: Model, files: Input, scoring: MetricOptions) -> MetricOptions:
@@ -62,11 +63,12 @@ def _as_trained(model: Model, files: Input, scoring: MetricOptions) -> MetricOpt
     if scoring.metric or not signature or signature[1] not in METRICS:
         return scoring
     name, case, tokenize = signature.groups()
-    if issubclass(metric_class(name), Gain):
-        return scoring if files.refs and files.targets is None else scoring._replace(metric=name)
+    if METRICS[name].from_targets:
+        return scoring if files.refs and files.targets is None else replace(scoring, metric=name)
     if files.targets is not None:
         return scoring
-    return scoring._replace(
+    return replace(
+        scoring,
         metric=name,
         tokenize=scoring.tokenize or tokenize,
         lowercase=scoring.lowercase or case == "lc",
@@ -74,13 +76,13 @@ def _as_trained(model: Model, files: Input, scoring: MetricOptions) -> MetricOpt
 
 
 def cross_validate(
-    lists: Lists, options: Tuning = Tuning(), folds: int = 4, progress: Progress = quiet
+    lists: Lists, options: TunerOptions, folds: int = 4, progress: Progress = quiet
 ) -> Verdict:
     """Chooses in each fold with a model trained on the others, and measures all choices together.
 
     A fold is a block of neighbouring lists, since sentences of one document resemble each other.
     """
-    check_folds(folds, len(lists))
+    folds = checked_folds(folds, len(lists))
     fold_of = np.arange(len(lists)) * folds // len(lists)
     chosen = []
     for fold in range(folds):
@@ -100,6 +102,8 @@ def cross_validate(
     )
 
 
-def check_folds(folds: int, lists: int) -> None:
-    if not 2 <= folds <= lists:
+def checked_folds(folds: int, lists: int) -> int:
+    count: int = Whole().check("cv", folds)
+    if not 2 <= count <= lists:
         raise InputError(f"--cv is {folds}, expected from 2 to the number of lists, {lists:,}")
+    return count

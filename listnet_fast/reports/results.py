@@ -104,19 +104,22 @@ class Comparison(NamedTuple):
         test, metric, stages = self.test, self.test.metric, self.stages()
         leader = self.rows[0].method
         titles = "dev,test,length,gain,95% interval,p,gap,seconds".split(",")
-        table = [["", *titles, f"vs {leader}", *["vs before"] * (len(stages) > 1)]]
+        table = [["", *titles, f"vs {leader}"]]
+        if len(stages) > 1:
+            table[0].append("vs before")
         table.append(["no rescoring", *_scores(metric, self.dev_first, test.first)])
         table.append(["oracle", *_scores(metric, self.dev_oracle, test.oracle)])
         for title, rows in stages:
             table.append([title + ":" if len(stages) > 1 else ""])
             table += [_cells(metric, row) for row in rows]
+        fall = f" (a fall in {metric.label})" if metric.sign < 0 else ""
         notes = [
-            "gain: on test, over no rescoring"
-            + f" (a fall in {metric.label})" * (metric.sign < 0)
-            + "; *: the 95% interval excludes zero; p: one-sided",
+            f"gain: on test, over no rescoring{fall}; *: the 95% interval excludes zero; "
+            "p: one-sided",
             "gap: the gain on dev less the gain on test; length: on test, against the references",
-            *["vs before: against the same method without this group"] * (len(stages) > 1),
         ]
+        if len(stages) > 1:
+            notes.append("vs before: against the same method without this group")
         if not any(
             row.result and row.result.test.difference.outcome == "gain" for row in self.rows
         ):

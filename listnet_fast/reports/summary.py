@@ -48,16 +48,14 @@ def score_line(name: str, metric: Metric, score: Score) -> str:
 def input_lines(lists: Lists) -> list[str]:
     counts = lists.counts
     sparse = f" dense and {len(lists.sparse_names):,} sparse" if len(lists.sparse_names) else ""
-    lines = [
-        f"{len(lists):,} lists, {counts['lines']:,} hypotheses, {lists.width}{sparse} features"
+    lines = [f"{len(lists):,} lists, {counts.lines:,} hypotheses, {lists.width}{sparse} features"]
+    lines += [
+        f"  {getattr(counts, key):,} {note}" for key, note in _NOTES.items() if getattr(counts, key)
     ]
-    lines += [f"  {counts[key]:,} {note}" for key, note in _NOTES.items() if counts[key]]
     if constant := np.count_nonzero(lists.spread == 0):
         lines.append(f"  {constant} constant features keep their starting weights")
-    if counts["total_left_out"]:
-        why = "some lines lack it" if counts["no_total"] else "runs are pooled"
-        why = "repeats disagree on it" if counts["disagreements"] else why
-        lines.append(f"  the decoder's total is no feature: {why}")
+    if lists.total_left_out:
+        lines.append(f"  the decoder's total is no feature: {lists.total_left_out}")
     elif lists.total_sign < 0:
         lines.append("  the decoder's total is a cost: the lists are in rising order")
     return lines

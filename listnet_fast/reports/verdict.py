@@ -51,7 +51,7 @@ class Verdict(NamedTuple):
     def __str__(self) -> str:
         metric, found = self.metric, self.difference
         gain, low, high = (f"{value:+{digits(metric)}}" for value in found[:3])
-        lower = ", lower being better" * (metric.sign < 0)
+        lower = ", lower being better" if metric.sign < 0 else ""
         return "\n".join(
             [
                 f"{metric.label} on {self.on} ({metric.signature}){lower}:",

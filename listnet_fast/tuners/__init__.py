@@ -1,10 +1,1 @@
-"""Tuners by name: recipes that join an objective and a solver. Each is imported on first use."""
-
-METHODS = {
-    "listnet": "listnet",
-    "xbleu": "xbleu",
-    "mert": "mert",
-    "kbmira": "kbmira",
-    "pro": "pro",
-    "mlp": "mlp",
-}
+"""Tuners: recipes that join an objective and a solver. options.py lists them."""

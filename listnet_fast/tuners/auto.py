@@ -2,41 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from .._support.progress import Progress, quiet
 from ..errors import InputError
 from ..features import AUTO
-from ..features.consensus import Consensus
 from ..formats.schema import places
 from ..lists.container import Lists
 from . import recipe
-from .base import Fit, Tuning, tune
+from .base import Fit, Tuner
 from .hit_rates import COLUMNS, HitRates
+from .options import ListNetOptions, TunerOptions
 from .validation import folds, held_out
 
-_CANDIDATES = {"consensus": Consensus.groups[0].name, "word hit rates": COLUMNS.name}
+_CANDIDATES = {"consensus": "@consensus", "word hit rates": COLUMNS.name}
 
 
-def tune_with_hit_rates(lists: Lists, options: Tuning, progress: Progress) -> Fit:
-    if options.method == "mlp":  # its inputs must be columns that `rescore` has too
+def tune_with_hit_rates(
+    tune: Tuner, lists: Lists, options: TunerOptions, progress: Progress
+) -> Fit:
+    if not options.linear:  # its inputs must be columns that `rescore` has too
         raise InputError("--add auto and hit-rates need a linear model; try --add consensus,words")
     rates = HitRates(lists)
-    plain = replace(rates.lists, reading=lists.reading._replace(features=()))
+    plain = replace(rates.lists, preprocessing=lists.preprocessing._replace(features=()))
     dropped, steps = list[str](), ["word hit rates counted"]
-    if AUTO in lists.reading.features:
+    if lists.preprocessing.has(AUTO):
         dropped, steps = _choose(plain.without_sparse(), progress)
     fit = _tune_nonnegative(
-        tune, plain, options._replace(freeze=[*options.freeze, *dropped]), progress
+        tune, plain, replace(options, freeze=(*options.freeze, *dropped)), progress
     )
     return fit._replace(weights=rates.spread_out(fit.weights), steps=[*steps, *fit.steps])
 
 
 def _tune_nonnegative(
-    tuner: Callable[[Lists, Tuning, Progress], Fit],
+    tuner: Tuner,
     lists: Lists,
-    options: Tuning,
+    options: TunerOptions,
     progress: Progress,
 ) -> Fit:
     """Holds a hit rate's weight at 0 if it comes out negative.
@@ -50,7 +52,7 @@ def _tune_nonnegative(
         negative = [name for name, weight in own if weight < 0 and name not in options.freeze]
         if not negative:
             return fit
-        options = options._replace(freeze=[*options.freeze, *negative])
+        options = replace(options, freeze=(*options.freeze, *negative))
 
 
 def _choose(lists: Lists, progress: Progress) -> tuple[list[str], list[str]]:
@@ -61,7 +63,7 @@ def _choose(lists: Lists, progress: Progress) -> tuple[list[str], list[str]]:
 
     def value_without(groups: Sequence[str]) -> float:
         fits = (
-            _tune_nonnegative(recipe.tune, known, Tuning(freeze=groups), quiet)
+            _tune_nonnegative(recipe.tune, known, ListNetOptions(freeze=tuple(groups)), quiet)
             for known, _ in parts
         )
         value = held_out(parts, [lists.from_raw(fit.weights) for fit in fits])

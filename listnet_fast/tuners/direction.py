@@ -14,7 +14,8 @@ from ..lists.magnitudes import without_outliers
 from ..lists.shard import Shard
 from ..objectives.listnet import moments
 from ..solvers.newton import MOST_FOR_NEWTON, solve
-from .base import Tuning, starting_point
+from .base import starting_point
+from .options import TunerOptions
 from .refine import RIDGE
 
 _TILT = 0.5
@@ -53,7 +54,7 @@ class UniformMoments:
         return weights * (variance**-0.5 if variance > 0 else 0.0)
 
 
-def prior_weights(lists: Lists, options: Tuning) -> tuple[Doubles, str]:
+def prior_weights(lists: Lists, options: TunerOptions) -> tuple[Doubles, str]:
     """What is known before tuning, and its name; the weights are 0 if nothing is."""
     given, free = starting_point(lists, options)
     weights, total = lists.from_raw(given), lists.column(TOTAL)
@@ -63,7 +64,7 @@ def prior_weights(lists: Lists, options: Tuning) -> tuple[Doubles, str]:
     if total is not None and free[total]:
         weights[total] = lists.total_sign
         return weights, "the decoder's total"
-    if 0 < lists.width <= MOST_FOR_NEWTON and not lists.counts["disagreements"]:
+    if 0 < lists.width <= MOST_FOR_NEWTON and not lists.counts.disagreements:
         weights[: lists.width] = _explaining_order(lists.without_sparse(), free[: lists.width])
     return weights, "the lists' order"
 

@@ -13,19 +13,11 @@ from .._support.arrays import Doubles
 from .._support.parallel import each
 from .._support.progress import Progress, quiet
 from ..lists.container import Lists, best_stats, summed
-from .base import Fit, Tuning, starting_point
+from .base import Fit, starting_point
+from .options import MiraOptions
 
 _VALUES_PER_STRETCH = 50_000_000  # about a tenth of a second
 _WORTH_A_THREAD = 2_000_000  # values in an epoch
-
-
-class Rules(NamedTuple):
-    epochs: int = 300
-    max_step: float = 0.01  # C
-    decay: float = 0.999  # of the background, per list
-    shuffle: bool = True
-    model_background: bool = False  # the background follows the model's choice, not hope
-    safe_hope: bool = False
 
 
 class Epoch(NamedTuple):
@@ -35,26 +27,23 @@ class Epoch(NamedTuple):
     value: float  # their corpus metric
 
 
-def tune(lists: Lists, options: Tuning, progress: Progress) -> Fit:
-    rules = Rules(options.epochs or Rules().epochs, options.max_step or Rules().max_step)
+def tune(lists: Lists, options: MiraOptions, progress: Progress) -> Fit:
     number, best = max(
-        enumerate(epochs(lists, options, rules, progress), 1),
+        enumerate(epochs(lists, options, progress), 1),
         key=lambda found: lists.metric.sign * found[1].value,
     )
-    step = f"k-best batch MIRA at C = {rules.max_step:g}: epoch {number} of {rules.epochs}"
+    step = f"k-best batch MIRA at C = {options.max_step:g}: epoch {number} of {options.epochs}"
     return Fit(best.weights, [step])
 
 
-def epochs(
-    lists: Lists, options: Tuning, rules: Rules, progress: Progress = quiet
-) -> Iterator[Epoch]:
+def epochs(lists: Lists, options: MiraOptions, progress: Progress = quiet) -> Iterator[Epoch]:
     """Learning is sequential, so a second thread only scores one epoch during the next."""
     shard, metric = lists.merged().scaled(np.ones(lists.width), lists.unit), lists.metric
     # A gain is in words of the reference or, for a metric that counts none, in its own spreads.
     factor, length = (0.01, metric.lengths[1]) if metric.lengths else (1 / lists.gain_spread, -1)
     start, free = starting_point(lists, options)
     formula = metric.corpus_formula
-    mira = Mira(shard, start, free, formula, metric.sign * factor, length, rules, options.seed)
+    mira = Mira(shard, start, free, formula, metric.sign * factor, length, options, options.seed)
     values = shard.dense.size + shard.stats.size + (len(shard.sparse.values) if shard.sparse else 0)
     stretch = _VALUES_PER_STRETCH * len(lists) // values + 1
 
@@ -64,7 +53,7 @@ def epochs(
         for first in range(0, len(lists), stretch):
             made, lost = mira.run(first, first + stretch)
             updates, loss = updates + made, loss + lost
-            progress("MIRA", min(stretch, len(lists) - first), rules.epochs * len(lists))
+            progress("MIRA", min(stretch, len(lists) - first), options.epochs * len(lists))
         return Epoch(updates, loss / len(lists), mira.averaged(), np.nan)
 
     def scored(epoch: Epoch) -> Epoch:
@@ -72,7 +61,7 @@ def epochs(
 
     threads = lists.threads if values > _WORTH_A_THREAD else 1
     latest = learn()
-    for _ in range(rules.epochs - 1):
+    for _ in range(options.epochs - 1):
         jobs: list[Callable[[], Epoch]] = [learn, partial(scored, latest)]
         latest, finished = each(lambda job: job(), jobs, threads)
         yield finished

@@ -12,17 +12,10 @@ from .._support.arrays import Doubles, Flags, dot
 from .._support.parallel import each
 from .._support.progress import Progress, quiet
 from ..lists.container import Lists
-from .base import Fit, Tuning, starting_point
+from .base import Fit, starting_point
+from .options import MertOptions
 
 _LEAST_GAIN = 0.01  # of the corpus metric, on a scale of 0 to 100
-
-
-class Rules(NamedTuple):
-    restarts: int = 20
-    directions: int = 0  # random ones in each round
-    axes: bool = True  # if not, a round is one random direction, and `directions` idle ones end it
-    low: float | Doubles = 0.0  # the box from which restarts and directions are drawn
-    high: float | Doubles = 1.0
 
 
 class Line(NamedTuple):
@@ -30,14 +23,12 @@ class Line(NamedTuple):
     direction: Direction
 
 
-def tune(lists: Lists, options: Tuning, progress: Progress) -> Fit:
-    restarts = Rules().restarts if options.restarts is None else options.restarts
-    rules = Rules(restarts, options.directions or 0)
+def tune(lists: Lists, options: MertOptions, progress: Progress) -> Fit:
     start, free = starting_point(lists, options)
-    weights, _ = optimise(lists, [start], free, rules, options.seed, progress)
+    weights, _ = optimise(lists, [start], free, options, progress)
     if not weights[~free].any() and not weights[lists.width :].any():
         weights = weights / (np.abs(weights).sum() or 1)
-    steps = [f"MERT from the starting weights and {restarts} random points"]
+    steps = [f"MERT from the starting weights and {options.restarts} random points"]
     if len(lists.sparse_names):
         steps.append("the sparse features keep their starting weights: MERT cannot tune so many")
     return Fit(weights, steps)
@@ -47,19 +38,18 @@ def optimise(
     lists: Lists,
     starts: Sequence[Doubles],
     free: Flags,
-    rules: Rules,
-    seed: int,
+    options: MertOptions,
     progress: Progress = quiet,
 ) -> tuple[Doubles, float]:
     """The best weights found from `starts` and from random points, and their corpus metric.
 
     Weights are on the features' own scale. Threads divide up the starting points.
     """
-    climber = _Climber(lists, free[: lists.width], rules)
-    count = len(starts) + rules.restarts
+    climber = _Climber(lists, free[: lists.width], options)
+    count = len(starts) + options.restarts
 
     def climb(number: int) -> tuple[Doubles, float]:
-        random = np.random.default_rng([seed, number])
+        random = np.random.default_rng([options.seed, number])
         if number < len(starts):
             point = starts[number]
         else:
@@ -76,13 +66,13 @@ def optimise(
 class _Climber:
     """What all starting points share. It is only read, so threads may share it too."""
 
-    def __init__(self, lists: Lists, free: Flags, rules: Rules) -> None:
-        self.lists, self.rules, self.columns = lists, rules, np.flatnonzero(free)
+    def __init__(self, lists: Lists, free: Flags, options: MertOptions) -> None:
+        self.lists, self.options, self.columns = lists, options, np.flatnonzero(free)
         row_bytes = 4 * (lists.metric.width + len(self.columns)) + 48 * lists.threads
         self.shard = lists.merged(row_bytes).scaled(np.ones(lists.width), lists.unit)
         self.table = np.ascontiguousarray(self.shard.stats.T)
         self.block = self.shard.block  # made once, before threads ask for it
-        self.axes = each(self._axis, self.columns.tolist() * rules.axes, lists.threads)
+        self.axes = each(self._axis, self.columns.tolist() if options.axes else [], lists.threads)
         # Targets have no scale of 0 to 100; such a metric's spread within lists is about 5.
         self.least = _LEAST_GAIN * (lists.gain_spread / 5 if lists.metric.from_targets else 1)
 
@@ -92,7 +82,7 @@ class _Climber:
         return Line(vector, Direction(self.shard, self.shard.dense[column]))
 
     def draw(self, random: np.random.Generator) -> Doubles:
-        vector, low, high = np.zeros(self.lists.width), self.rules.low, self.rules.high
+        vector, (low, high) = np.zeros(self.lists.width), self.options.box
         vector[self.columns] = (low + (high - low) * random.random(len(vector)))[self.columns]
         return vector
 
@@ -107,13 +97,13 @@ class _Climber:
 
     def climb(self, weights: Doubles, random: np.random.Generator) -> tuple[Doubles, float]:
         """Each round searches every line from the same point and takes the best move."""
-        metric, rules = self.lists.metric, self.rules
+        metric, options = self.lists.metric, self.options
         search = LineSearch(self.shard, self.table, metric.corpus_formula, metric.sign)
         scores = row_scores(self.shard, weights)
         value, idle = search.stand(scores), 0
-        while idle < (1 if rules.axes else rules.directions):
+        while idle < (1 if options.axes else options.directions):
             moves, size, before = [], self._size(weights), value
-            for k in range(len(self.axes) + (rules.directions if rules.axes else 1)):
+            for k in range(len(self.axes) + (options.directions if options.axes else 1)):
                 line = self.axes[k] if k < len(self.axes) else self._random_line(random)
                 promised, step = search.along(line.direction, size / self._size(line.vector))
                 if promised > value:

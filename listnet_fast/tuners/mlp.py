@@ -5,23 +5,20 @@ from __future__ import annotations
 import numpy as np
 
 from .._support.progress import Progress
-from ..errors import InputError
 from ..lists.container import Lists
-from ..objectives.network import MAX_UNITS, NetworkLoss
+from ..objectives.network import NetworkLoss
 from ..solvers.lbfgs import lbfgs
 from ..solvers.problem import Penalty, reporting
-from .base import Fit, Tuning, starting_point
+from .base import Fit, starting_point
+from .options import MlpOptions
 
-_UNITS = 8
 _L2 = 1e-2  # of the network and the sparse weights
 _PASSES = 300
 _TOLERANCE = 1e-6
 
 
-def tune(lists: Lists, options: Tuning, progress: Progress) -> Fit:
-    units, temperature = options.hidden or _UNITS, options.temperature or lists.gain_spread
-    if units > MAX_UNITS:
-        raise InputError(f"--hidden is {units}, and the limit is {MAX_UNITS}")
+def tune(lists: Lists, options: MlpOptions, progress: Progress) -> Fit:
+    units, temperature = options.hidden, options.temperature or lists.gain_spread
     start, free = starting_point(lists, options)
     # Frozen and constant features are kept out of the hidden layer.
     inputs = np.repeat(np.append(free[: lists.width], [True, True]), units)

@@ -8,7 +8,8 @@ from ..lists.container import Lists
 from ..objectives.pairwise import Pairwise
 from ..solvers.lbfgs import lbfgs
 from ..solvers.problem import Penalty, reporting
-from .base import Fit, Tuning, starting_point
+from .base import Fit, starting_point
+from .options import ProOptions
 from .validation import with_chosen_l2
 
 _LEAST_GAP = 5.0  # between a pair's sentence-level values, on a scale of 0 to 100
@@ -17,7 +18,7 @@ _PASSES = 200
 _LIST_BYTES = 1000  # two copies of its pairs
 
 
-def tune(lists: Lists, options: Tuning, progress: Progress) -> Fit:
+def tune(lists: Lists, options: ProOptions, progress: Progress) -> Fit:
     if options.l2 is None and len(lists.sparse_names):
         return with_chosen_l2(tune, lists, options, progress)
     least = lists.gain_spread if lists.metric.from_targets else _LEAST_GAP

@@ -11,8 +11,9 @@ from ..objectives.listnet import ListNet
 from ..solvers.lbfgs import lbfgs
 from ..solvers.newton import newton
 from ..solvers.problem import Penalty
-from .base import Fit, Tuning, starting_point
+from .base import Fit, starting_point
 from .direction import UniformMoments, prior_weights
+from .options import PenalisedOptions
 from .refine import RIDGE, calibrate_temperature, frozen_part, refine
 
 _TOLERANCE = 1e-3  # of the ListNet loss; only the direction is kept
@@ -21,14 +22,14 @@ _MOST_DOUBT = 0.5  # below 1, so that even a few lists can outvote a decoder tha
 _LEAST_FROZEN = 0.1  # of their share in the starting weights, should ListNet want them reversed
 
 
-def tune(lists: Lists, options: Tuning, progress: Progress) -> Fit:
+def tune(lists: Lists, options: PenalisedOptions, progress: Progress) -> Fit:
     _, free = starting_point(lists, options)
     known, name = prior_weights(lists, options)
     fit = refine(
         lists, options, lambda part: _start(part, known[: part.size], free[: part.size]), progress
     )
-    steps = ["ListNet", *[f"averaged with {name}"] * bool(known.any()), "temperature calibrated"]
-    return fit._replace(steps=[*steps, *fit.steps])
+    steps = ["ListNet", f"averaged with {name}"] if known.any() else ["ListNet"]
+    return fit._replace(steps=[*steps, "temperature calibrated", *fit.steps])
 
 
 def _start(lists: Lists, known: Doubles, free: Flags) -> Doubles:
@@ -57,6 +58,6 @@ def _listnet(uniform: UniformMoments, free: Flags) -> Doubles:
         first = uniform.regression(loss.target - uniform.mean[:width], free)  # Newton's step from 0
         weights[:width] = newton(loss.curved, first, Penalty(ridge, free), _TOLERANCE, _STEPS)
     else:
-        penalty = Penalty(width / lists.counts["rows"], free)
+        penalty = Penalty(width / lists.counts.rows, free)
         weights[:width] = lbfgs(loss, np.zeros(width), penalty, _TOLERANCE / 100, _STEPS)
     return weights

@@ -16,7 +16,8 @@ from ..objectives.listnet import moments
 from ..solvers.lbfgs import lbfgs
 from ..solvers.newton import MOST_FOR_NEWTON, whitening
 from ..solvers.problem import Penalty, reporting
-from .base import Fit, Tuning, starting_point
+from .base import Fit, starting_point
+from .options import PenalisedOptions
 from .validation import choose_l2
 
 PRIOR = 8.0  # the prior's precision, in units of the features' covariance in one list
@@ -101,7 +102,7 @@ class Refiner:
 
 
 def refine(
-    lists: Lists, options: Tuning, start: Callable[[Lists], Doubles], progress: Progress
+    lists: Lists, options: PenalisedOptions, start: Callable[[Lists], Doubles], progress: Progress
 ) -> Fit:
     """Refines `start(lists)`, in which frozen weights are their given values times one factor.
 

@@ -21,7 +21,7 @@ _TAME = 4  # a scaled variance above this is that of a few outliers, which prove
 def without_total(lists: Lists, weights: Doubles, free: Flags) -> Doubles | None:
     """Raw weights that rank alike and give the total none; None if it carries news of its own."""
     total, width = lists.column(TOTAL), lists.width
-    enough = lists.counts["rows"] - lists.counts["lists"] >= _ROWS_PER_WEIGHT * width
+    enough = lists.counts.rows - lists.counts.lists >= _ROWS_PER_WEIGHT * width
     if total is None or not (weights[total] and free[total] and enough) or width > MOST_FOR_NEWTON:
         return None
     covariance = moments(lists.without_sparse(), np.zeros(width), covariance=True).covariance

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from .._support.arrays import Doubles
 from .._support.progress import Progress, quiet
 from ..errors import InputError
 from ..lists.container import Lists, summed
-from .base import Fit, Tuning
+from .base import Fit, Tuner
+from .options import PenalisedOptions
 
 FOLDS = 3
 _RUNS = 4  # stretches of neighbouring lists per fold, so that a document seldom straddles folds
@@ -48,9 +50,9 @@ def choose_l2(lists: Lists, path: Path, strengths: Sequence[float], progress: Pr
 
 
 def with_chosen_l2(
-    tuner: Callable[[Lists, Tuning, Progress], Fit],
+    tuner: Tuner,
     lists: Lists,
-    options: Tuning,
+    options: PenalisedOptions,
     progress: Progress,
 ) -> Fit:
     """Runs a tuner at the strength of L2 that serves it best."""
@@ -58,10 +60,10 @@ def with_chosen_l2(
     def path(part: Lists) -> Iterator[Doubles]:
         for l2 in _STRENGTHS:
             try:
-                yield part.from_raw(tuner(part, options._replace(l2=l2), quiet).weights)
+                yield part.from_raw(tuner(part, replace(options, l2=l2), quiet).weights)
             except InputError:  # a fold may have nothing to learn from, though the whole has
                 yield np.zeros(part.size)
 
     l2 = choose_l2(lists, path, _STRENGTHS, progress)
-    fit = tuner(lists, options._replace(l2=l2), progress)
+    fit = tuner(lists, replace(options, l2=l2), progress)
     return fit._replace(steps=[f"L2 {l2:g} chosen by cross-validation", *fit.steps])

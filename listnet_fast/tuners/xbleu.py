@@ -5,12 +5,13 @@ from __future__ import annotations
 from .._support.arrays import Doubles
 from .._support.progress import Progress
 from ..lists.container import Lists
-from .base import Fit, Tuning
+from .base import Fit
 from .direction import UniformMoments, prior_weights
+from .options import XbleuOptions
 from .refine import calibrate_temperature, refine
 
 
-def tune(lists: Lists, options: Tuning, progress: Progress) -> Fit:
+def tune(lists: Lists, options: XbleuOptions, progress: Progress) -> Fit:
     known, name = prior_weights(lists, options)
 
     def start(part: Lists) -> Doubles:

@@ -6,14 +6,17 @@ import sys
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import sklearn
 from scipy import sparse
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from listnet_fast import InputError, Ranker
+from listnet_fast import Candidates, InputError, Ranker, predict
 
 TRUTH = np.array([1.0, -2.0, 0.5, 0.0])
 
@@ -158,3 +161,56 @@ def test_training_does_not_import_scikit_learn():
 def test_bad_arrays_get_an_error_that_names_the_cause(damage, message):
     with pytest.raises(InputError, match=message):
         Ranker().fit(*damage(*problem()))
+
+
+def test_a_grid_search_over_a_pipeline_and_numpy_values_gives_scores():
+    x, y, groups = problem()
+    grid = {"ranker__l2": np.logspace(-2, 0, 3)}
+    search = GridSearchCV(make_pipeline(StandardScaler(), Ranker()), grid, cv=GroupKFold(2))
+    with sklearn.config_context(enable_metadata_routing=True):
+        search.fit(x, y, groups=groups)
+    assert (search.cv_results_["mean_test_score"] > 2).all()
+
+
+@pytest.mark.parametrize("convert", [lambda frame: frame, pa.Table.from_pandas])
+def test_a_table_with_its_groups_and_spaces_in_its_names(convert):
+    x, y, groups = problem()
+    names = ["lm score", "tm", "len", "a|b"]
+    table = convert(pd.DataFrame(x, columns=names).assign(query=[f"q{g:03}" for g in groups]))
+    ranker = Ranker(group_column="query").fit(table, y)
+    assert ranker.n_features_in_ == 5 and list(ranker.feature_names_in_) == [*names, "query"]
+    np.testing.assert_array_equal(ranker.coef_, Ranker().fit(x, y, groups).coef_)
+    lists = Candidates(
+        [list("abcdefgh")], features={name: [x[:8, k]] for k, name in enumerate(names)}
+    )
+    np.testing.assert_allclose(predict(ranker.model_, lists)[0], ranker.predict(table)[:8])
+
+
+def test_an_unfitted_ranker_says_so_in_both_ways():
+    for kind in (NotFittedError, InputError):
+        with pytest.raises(kind, match="not fitted"):
+            Ranker().predict([[1.0]])
+
+
+class OneList(Ranker):
+    """scikit-learn's checks pass no groups."""
+
+    def fit(self, X, y, groups=None):
+        return super().fit(X, y, np.zeros(len(X) if isinstance(X, list) else np.shape(X)[:1]))
+
+    def score(self, X, y, groups=None, sample_weight=None):
+        return super().score(X, y, np.zeros(len(np.asarray(y))), sample_weight)
+
+
+# docs/python.md gives the same reasons.
+CANNOT_APPLY = {
+    "check_estimators_nan_inf": "an infinite value is legal: its row is left out",
+    "check_dtype_object": "all bad input raises InputError, a ValueError, and never a TypeError",
+}
+
+
+@parametrize_with_checks(
+    [OneList()], expected_failed_checks=lambda _: CANNOT_APPLY, xfail_strict=True
+)
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)

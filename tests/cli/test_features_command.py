@@ -12,17 +12,20 @@ import pytest
 from planted import write_lines
 from sacrebleu import CHRF
 
-from listnet_fast.features import FEATURES, LEARNT, SELECTORS
-from listnet_fast.features.extend import FeatureSet
-from listnet_fast.formats.text.nbest import Input, open_nbest
-from listnet_fast.lists.container import Preprocessing
+from listnet_fast.features import BUILT_IN, LEARNT, SELECTORS
+from listnet_fast.features.feature_set import FeatureSet, load_features
+from listnet_fast.formats.input import Input
+from listnet_fast.formats.opening import open_source
+from listnet_fast.lists.preprocessing import FeatureSpec, Preprocessing
 
 
 def rows(path, features=()):
     """Each line's features by name, those that are 0 aside."""
     with ExitStack() as closing:
-        source = open_nbest(Input(path, src="src"), closing, 1)
-        feature_set = FeatureSet.of(source, Preprocessing("none", features=features))
+        source = open_source(Input(path, src="src"), closing, 1)
+        feature_set = FeatureSet.of(
+            load_features(list(map(FeatureSpec, features))), source, Preprocessing("none")
+        )
         (batch,) = feature_set.batches(source)
     dense = [name for group in feature_set.groups for name in group.columns]
     found = [list(zip(dense, row, strict=True)) for row in batch.dense.tolist()]
@@ -46,7 +49,7 @@ def test_what_is_written_reads_back(run, style):
     ]
     write_lines("nbest", lines)
     write_lines("src", [" ".join(generated_text.sentence(rng, 4).split()) for _ in range(20)])
-    names = tuple(name for name in FEATURES if name not in LEARNT)
+    names = tuple(name for name in BUILT_IN if name not in LEARNT)
     added = ("--add", ",".join(names), "--tokenize", "none")
     run("features", "--nbest", "nbest", "--src", "src", *added, "--out", "more.gz")
     for found, expected in zip(rows("more.gz"), rows("nbest", names), strict=True):
@@ -92,7 +95,6 @@ def test_the_output_can_be_trained_on(run, dev):
         (("--add", "width"), 'no built-in feature "width"'),
         (("--add", "lexicon"), "give --src"),
         (("--add", "length", "--backward"), "--backward needs --neural"),
-        (("--neural", "m", "--backward"), "give --src"),
         (("--neural", "m", "--name", "a b"), "cannot be a label"),
         (("--neural", "m"), r"pip install '.\[neural\]'"),
         (("--add", "posterior-bleu", "--nbest", "dev.nbest"), "pooled files"),
@@ -100,7 +102,7 @@ def test_the_output_can_be_trained_on(run, dev):
 )
 def test_refusals_name_the_cause_and_keep_the_output(run, dev, monkeypatch, options, cause):
     monkeypatch.setitem(sys.modules, "torch", None)
-    monkeypatch.delitem(sys.modules, "listnet_fast.features.neural", raising=False)
+    monkeypatch.delitem(sys.modules, "listnet_fast.features.models.language_model", raising=False)
     Path("out").write_text("old")
     done = run("features", "--nbest", "dev.nbest", "--out", "out", *options, fails=True)
     assert re.search(cause, done.err)

@@ -18,10 +18,11 @@ from listnet_fast._kernels.names import Names
 from listnet_fast._support.texts import TextLists
 from listnet_fast._support.tokenizers import Tokenizer
 from listnet_fast.errors import InputError
-from listnet_fast.features import FEATURES
-from listnet_fast.features.extend import FeatureSet
-from listnet_fast.formats.text.nbest import Input, open_nbest
-from listnet_fast.lists.container import Preprocessing
+from listnet_fast.features import BUILT_IN
+from listnet_fast.features.feature_set import FeatureSet, load_features
+from listnet_fast.formats.input import Input
+from listnet_fast.formats.opening import open_source
+from listnet_fast.lists.preprocessing import FeatureSpec, Preprocessing
 
 TEXTS = ["a b c", "a b", "b c d e", ""]
 
@@ -31,8 +32,8 @@ def columns(tmp_path):
     def compute(name, lines, source=None):
         src = None if source is None else write_lines(tmp_path / "src", [source])
         with ExitStack() as closing:
-            lists = open_nbest(Input(write_lines(tmp_path / "nbest", lines), src=src), closing, 1)
-            feature_set = FeatureSet.of(lists, Preprocessing(features=(name,)))
+            lists = open_source(Input(write_lines(tmp_path / "nbest", lines), src=src), closing, 1)
+            feature_set = FeatureSet.of(load_features([FeatureSpec(name)]), lists, Preprocessing())
             (batch,) = feature_set.batches(lists)
         first = sum(group.width for group in lists.groups)
         return batch.dense[batch.row_of, first : batch.dense.shape[1] - lists.has_total].T
@@ -119,7 +120,7 @@ def test_the_lexicon_refuses_a_huge_list():
         terms.count(TextLists.of([[long, ""]]), "lexicon", Names(), sources=TextLists.of([[long]]))
 
 
-@pytest.mark.parametrize("name", FEATURES)
+@pytest.mark.parametrize("name", BUILT_IN)
 def test_rescore_recomputes_the_feature(run, dev, name):
     files = ("--nbest", "dev.nbest", "--src", "dev.ref")
     summary = run("train", *files, "--ref", "dev.ref", "--add", name, "--out", "model.json").err

@@ -14,7 +14,7 @@ if not os.environ.get("LISTNET_MODELS"):
 import torch
 import transformers
 
-from listnet_fast.features.neural import LanguageModel
+from listnet_fast.features.models.language_model import LanguageModel
 
 CAUSAL, TRANSLATOR = "distilbert/distilgpt2", "google-t5/t5-small"
 TEXTS = ["Das Haus ist klein.", "", "Ein Haus", "Das kleine Haus am Meer ist alt.", "Ein Haus"]

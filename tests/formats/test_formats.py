@@ -10,9 +10,9 @@ import pytest
 from planted import write_lines
 from samples import SAMPLES, read
 
+from listnet_fast.formats import base as source
 from listnet_fast.formats.text import index
-from listnet_fast.formats.text import indexed as source
-from listnet_fast.model import Model
+from listnet_fast.model.model import Model
 
 UNTIDY = {
     "clean": lambda text: text,

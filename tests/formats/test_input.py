@@ -16,7 +16,7 @@ from planted import write_lines
 from sacrebleu import BLEU
 from xopen import xopen
 
-from listnet_fast.model import Model
+from listnet_fast.model.model import Model
 
 LISTS = planted.make(seed=1, lists=40)
 LINES, REFS = LISTS.lines(), LISTS.refs
@@ -301,8 +301,9 @@ def test_a_missing_id_gets_an_empty_line(run, clean):
 
 @pytest.mark.parametrize("value", ["-inf", "inf", "-1e9"])
 def test_infinite_values_and_fillers_are_left_out(run, clean, value):
+    bad, total = (0, value) if value == "-1e9" else (value, -2)
     extra = [
-        f"{i} ||| {REFS[i]} ||| good= 99 bad= {value} noise= 0 0 ||| -2" for i in range(0, 40, 3)
+        f"{i} ||| {REFS[i]} ||| good= 99 bad= {bad} noise= 0 0 ||| {total}" for i in range(0, 40, 3)
     ]
     assert "14 hypotheses with an infinite value or a filler" in train(run, LINES + extra).err
     found, expected = (

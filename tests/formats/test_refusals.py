@@ -12,7 +12,7 @@ import pytest
 from planted import write_lines
 
 from listnet_fast.formats import streams
-from listnet_fast.model import Model
+from listnet_fast.model.model import Model
 
 LISTS = planted.make(seed=1, lists=80, size=4)
 LINES, REFS = LISTS.lines(), LISTS.refs

@@ -60,7 +60,7 @@ static void check_piece(const lf_parser *parser, const lf_piece *piece, int64_t 
     for (int64_t k = 0; k < rows * parser->width; k++) CHECK(!isnan(piece->dense[k]));
     for (int64_t k = 0; k < rows; k++) CHECK(piece->text_of[k] >= 0 && piece->text_of[k] < texts);
     for (int64_t k = 0; k < lines; k++) {
-        lf_marks m = piece->marks[k];
+        lf_line_spans m = piece->spans[k];
         CHECK(piece->row_of[k] >= 0 && piece->row_of[k] < rows);
         CHECK(0 <= m.start && m.start <= m.total_start && m.total_start <= m.total_end && m.total_end <= m.end && m.end < size);
         CHECK(m.start <= m.features_end && m.features_end <= m.end);
@@ -82,7 +82,7 @@ static void parse(lf_piece piece, int64_t lines, const uint8_t *options) {
     piece.bounds = block(lists + 1, 8), piece.text_bounds = block(lists + 1, 8), piece.text = block(size + LF_SLACK, 1);
     piece.text_offsets = block(lines + 1, 8), piece.indptr = block(lines + 1, 8), piece.text_of = block(lines, 8);
     piece.dense = block(lines * parser.width, 8), piece.targets = block(lines, 8), piece.row_of = block(lines, 8);
-    piece.marks = block(lines, sizeof *piece.marks);
+    piece.spans = block(lines, sizeof *piece.spans);
     lf_fault fault = lf_parse(&parser, &piece);
     CHECK(fault != LF_FILE_CHANGED && fault != LF_NO_MEMORY && 0 <= piece.trouble_at && piece.trouble_at < size);
     if (!fault) check_piece(&parser, &piece, lines, size);

@@ -15,7 +15,8 @@ import pytest
 from samples import SAMPLES
 
 from listnet_fast._kernels.parsing import STYLES
-from listnet_fast.formats.text.nbest import Input, open_nbest
+from listnet_fast.formats.input import Input
+from listnet_fast.formats.opening import open_source
 
 ROOT = Path(__file__).parents[2]
 SOURCES = {
@@ -59,7 +60,7 @@ def write_seeds(harness, folder):
 def with_options(sample, path):
     path.write_bytes(sample.content.encode())
     with ExitStack() as closing:
-        layout = open_nbest(Input(path, per_source=sample.per_source), closing, 1).layout
+        layout = open_source(Input(path, per_source=sample.per_source), closing, 1).layout
     fields = FIELDS.index(layout[:3]) if layout[:3] in FIELDS else 0
     style = STYLES[layout.style] | layout.extras << 4
     return bytes([style, fields | 0xF8, 15]) + sample.content.encode()

@@ -20,9 +20,7 @@ def instruction_set(request, monkeypatch):
 
 
 def shard_of(dense, gains, sizes, sparse=None):
-    batch = Batch()
-    batch.first, batch.bounds = 0, np.cumsum([0, *sizes])
-    batch.dense, batch.sparse = np.array(dense, float), sparse
+    batch = Batch.from_arrays(np.cumsum([0, *sizes]), np.array(dense, float), sparse=sparse)
     gains = np.array(gains, float)
     return Shard.of(batch, gains[None].astype(np.float32), gains, np.arange(len(gains)))
 

@@ -10,12 +10,12 @@ import pytest
 from large import TRAIN, add_sparse, contents, model, shrink
 from planted import write_lines
 
-from listnet_fast import api, loading
+import listnet_fast as lf
+from listnet_fast import api
 from listnet_fast.errors import InputError
-from listnet_fast.executors.budget import Budget
 from listnet_fast.executors.store import Record
 from listnet_fast.formats.candidates import Candidates
-from listnet_fast.loading import MetricOptions, Storage, cache, cache_file, fingerprints, load
+from listnet_fast.loading import cache, cache_file, fingerprints, load
 
 CACHED = (*TRAIN, "--pure", "--cache", "cache")
 HIT = "came from the cache"
@@ -31,23 +31,12 @@ def test_the_cache_gives_back_everything_without_reading(dev, tmp_path, monkeypa
     shrink(monkeypatch)
     if sparse:
         add_sparse(dev, sparse)
-    what = [dev.files], MetricOptions("chrf++", lowercase=True), ["length", "consensus-bleu"]
-    storage = Storage(cache=tmp_path / "new" / "cache")
-    expected = contents(load(*what))
-    np.testing.assert_equal(contents(load(*what, storage=storage)), expected)
-    monkeypatch.delattr(loading, "prepare")
-    np.testing.assert_equal(contents(load(*what, storage=storage)), expected)
-
-
-def test_the_cache_is_written_and_read_from_disk_too(run, dev, monkeypatch):
-    add_sparse(dev, 300)
-    expected = model(run, "--l2", 0.1)
-    shrink(monkeypatch)
-    monkeypatch.setattr(Budget, "holds", lambda self, size: False)
-    for _ in range(2):
-        assert model(run, "--l2", 0.1, "--cache", "cache", "--max-memory", "1G") == expected
-    said = run(*CACHED).err
-    assert HIT in said and "stream from disk" in said
+    options = {"metric": "chrf++", "lowercase": True, "add": "consensus-bleu"}
+    expected = contents(lf.read(dev.files, **options))
+    options["cache"] = tmp_path / "new" / "cache"
+    np.testing.assert_equal(contents(lf.read(dev.files, **options)), expected)
+    monkeypatch.delattr(load, "prepare")
+    np.testing.assert_equal(contents(lf.read(dev.files, **options)), expected)
 
 
 @pytest.mark.parametrize(
@@ -95,7 +84,7 @@ def test_an_edit_during_reading_is_not_cached(dev, tmp_path):
         write_lines(dev.files.refs, dev.refs[::-1])
 
     with pytest.raises(InputError, match="changed while it was read"):
-        load([dev.files], progress=edit, storage=Storage(cache=tmp_path / "cache"))
+        lf.read(dev.files, progress=edit, cache=tmp_path / "cache")
     assert not list((tmp_path / "cache").iterdir())
 
 
@@ -182,7 +171,7 @@ def test_forged_checksums_do_not_reach_a_kernel(run, dev):
     ]
     changes += [
         lambda _, __, facts, name=name, x=x: facts.update({name: x})
-        for name in ("groups", "metric", "reading", "counts", "scale", "unit", "total_sign")
+        for name in ("groups", "metric", "preprocessing", "counts", "scale", "unit", "total_sign")
         for x in (None, [], {}, "x", [[1]])
     ]
     for change in changes:

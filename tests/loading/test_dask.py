@@ -11,10 +11,8 @@ import pytest
 from large import TRAIN, add_sparse, model, shrink
 from planted import write_lines
 
+import listnet_fast as lf
 from listnet_fast.errors import InputError
-from listnet_fast.loading import Storage, load
-from listnet_fast.model import Model
-from listnet_fast.tuners.base import Tuning, tune
 
 distributed = pytest.importorskip("distributed")
 
@@ -44,7 +42,7 @@ def scheduler(client, monkeypatch):
 
 
 def trained(lists):
-    return Model.of(lists, tune(lists, Tuning()), Tuning()).to_json()
+    return lf.fit(lists).to_json()
 
 
 @pytest.mark.parametrize(
@@ -73,7 +71,7 @@ def test_workers_read_compressed_and_pooled_files(run, dev, scheduler):
 def test_a_killed_workers_shards_are_made_again(dev, client, monkeypatch):
     shrink(monkeypatch)
     add_sparse(dev, 9)
-    lists = load([dev.files], storage=Storage(scheduler=client))
+    lists = lf.read(dev.files, scheduler=client)
     assert len(set(lists.shards.cluster.places)) == 2
     victim, passes, broadcast = client.run(os.getpid).popitem()[1], [], client.run
 
@@ -85,12 +83,12 @@ def test_a_killed_workers_shards_are_made_again(dev, client, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(client, "run", run)
-        assert trained(lists) == trained(load([dev.files]))
+        assert trained(lists) == trained(lf.read(dev.files))
     assert len(passes) > 3 and victim not in client.run(os.getpid).values()
 
 
 def test_a_file_that_changed_is_not_read_in_a_lost_shards_place(dev, client):
-    lists = load([dev.files], storage=Storage(scheduler=client))
+    lists = lf.read(dev.files, scheduler=client)
     write_lines(dev.files.nbest, dev.lines()[::-1])
     for process in client.run(os.getpid).values():  # both are started again
         os.kill(process, signal.SIGKILL)

@@ -10,10 +10,8 @@ from pathlib import Path
 import pytest
 from large import TRAIN, shrink
 
+import listnet_fast as lf
 from listnet_fast.executors.budget import Budget
-from listnet_fast.loading import Storage, load
-from listnet_fast.model import Model
-from listnet_fast.tuners.base import Tuning, tune
 
 RESCORE = ("rescore", "--model", "model.json", "--nbest", "dev.nbest")
 WRITERS = {
@@ -94,7 +92,7 @@ def test_a_full_standard_output_is_an_error(old):
 
 
 def trained(lists):
-    return Model.of(lists, tune(lists, Tuning()), Tuning()).to_json()
+    return lf.fit(lists).to_json()
 
 
 @pytest.fixture(params=["memory", "disk", "cache"])
@@ -102,24 +100,24 @@ def storage(request, monkeypatch, tmp_path):
     shrink(monkeypatch)
     if request.param == "disk":
         monkeypatch.setattr(Budget, "holds", lambda self, size: False)
-    return Storage("1G", tmp_path / "cache" if request.param == "cache" else None)
+    return {"max_memory": "1G", "cache": tmp_path / "cache" if request.param == "cache" else None}
 
 
 def test_models_train_at_once_in_one_process(dev, heldout, storage):
-    sets = [[dev.files], [heldout.files]]
-    expected = [trained(load(files)) for files in sets]
+    sets = [dev.files, heldout.files]
+    expected = [trained(lf.read(files)) for files in sets]
     with ThreadPoolExecutor(4) as pool:
-        found = pool.map(lambda files: trained(load(files, threads=2, storage=storage)), sets * 2)
+        found = pool.map(lambda files: trained(lf.read(files, threads=2, **storage)), sets * 2)
     assert list(found) == expected * 2 and expected[0] != expected[1]
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_training_goes_on_after_a_fork(dev, heldout, storage):
-    lists = load([dev.files], threads=2, storage=storage)
-    expected = trained(lists), trained(load([heldout.files]))
+    lists = lf.read(dev.files, threads=2, **storage)
+    expected = trained(lists), trained(lf.read(heldout.files))
 
     def again():
-        return trained(lists), trained(load([heldout.files], threads=2, storage=storage))
+        return trained(lists), trained(lf.read(heldout.files, threads=2, **storage))
 
     child = os.fork()
     if not child:

@@ -9,11 +9,11 @@ import pytest
 from large import TRAIN, add_sparse, model, shrink
 from planted import write_lines
 
+import listnet_fast as lf
 from listnet_fast.executors import budget
 from listnet_fast.executors.disk import DiskShards
 from listnet_fast.executors.threads import MemoryShards
-from listnet_fast.formats.text.nbest import Input
-from listnet_fast.loading import load
+from listnet_fast.formats.input import Input
 
 # A child's peak starts from its parent's, so a small process does the measuring.
 PEAK = """
@@ -104,10 +104,10 @@ def test_sequential_tuners_work_within_the_bound_or_refuse(run, dev, wide, optio
 
 
 def test_by_default_lists_go_to_disk_past_half_of_the_limit(wide, monkeypatch):
-    sets = [Input(wide / "many.nbest", wide / "ref")]
+    files = Input(wide / "many.nbest", wide / "ref")
     for limit, kind in ((600_000_000, MemoryShards), (200_000_000, DiskShards)):
         monkeypatch.setattr(resource, "getrlimit", lambda _, limit=limit: (limit, limit))
-        assert type(load(sets).shards) is kind
+        assert type(lf.read(files).shards) is kind
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from sacrebleu import TER
 from scoring import assert_equals_sacrebleu, measured, pairs, real_lists
 
 from listnet_fast._support.tokenizers import Tokenizer
-from listnet_fast.metrics import metric_class
+from listnet_fast.metrics import METRICS
 
 UNITS = {"wer": str.split, "cer": lambda text: " ".join(text.split())}
 
@@ -82,7 +82,7 @@ def test_ter_of_ten_thousand_tokens():
 
 
 def test_only_ter_ignores_case():
-    signatures = [metric_class(name)(Tokenizer("none")).signature for name in ("ter", "wer")]
+    signatures = [METRICS[name](Tokenizer("none")).signature for name in ("ter", "wer")]
     assert signatures == ["ter|case:lc|tok:none", "wer|case:mixed|tok:none"]
 
 

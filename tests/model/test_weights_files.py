@@ -8,8 +8,8 @@ import planted
 import pytest
 
 from listnet_fast.errors import InputError
-from listnet_fast.model import Model
 from listnet_fast.model.decoder import decoder_weights, read_weights
+from listnet_fast.model.model import Model
 
 INI = """# my system
 [feature]

@@ -14,7 +14,7 @@ import pytest
 from conftest import Done
 from samples import EXAMPLE, EXAMPLE_REFS
 
-from listnet_fast import moses
+from listnet_fast import cli, moses
 from listnet_fast.moses.datfiles import read_tables
 
 FEATURES = """FEATURES_TXT_BEGIN_0 0 3 3 LM0_0 TM0_0 TM0_1 \n-12.3457 -1 -2 WT_cat=1 \n\
@@ -262,7 +262,7 @@ def test_the_written_programs_run_from_anywhere(run, example, tmp_path):
     def output(*argv, text):
         return subprocess.check_output([folder / argv[0], *argv[1:]], input=text, text=True).split()
 
-    assert {path.name for path in folder.iterdir()} == moses.PROGRAMS.keys()
+    assert {path.name for path in folder.iterdir()} == cli.MOSES_PROGRAMS.keys()
     assert output("sentence-bleu", "ref", text="the cat\n\n") == ["0.135335", "0"]
     nbest = "".join(f"7 ||| {text} ||| f= 1\n" for text in ("the cat sat on a mat", "x y z w v u"))
     scores = output("sentence-bleu-nbest", "ref", text=f"{nbest}9 ||| {EXAMPLE_REFS[1]} ||| f= 1")

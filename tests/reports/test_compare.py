@@ -12,8 +12,7 @@ from planted import write_lines
 from listnet_fast.errors import InputError
 from listnet_fast.reports import comparison
 from listnet_fast.reports.comparison import compare
-from listnet_fast.tuners import METHODS
-from listnet_fast.tuners.base import Tuning
+from listnet_fast.tuners.options import METHODS
 
 DEV = ("--nbest", "dev.nbest", "--ref", "dev.ref")
 TEST = ("--test-nbest", "test.nbest", "--test-ref", "test.ref")
@@ -79,12 +78,11 @@ def test_a_column_is_absent_before_its_stage(run, dev):
 
 
 def test_a_tuner_that_cannot_run_gets_a_row(dev):
-    methods = {"broken": Tuning(temperature=-1), "fine": Tuning()}
-    found = compare([dev.files], methods=methods)
-    assert re.search(r"\nbroken +did not run: --temperature is -1", str(found))
+    found = compare([dev.files], methods="mlp,listnet", add="hit-rates", ablate=[])
+    assert re.search(r"\nmlp +did not run: .* need a linear model", str(found))
     assert found.rows[1].result.test.difference.outcome == "gain"
-    with pytest.raises(InputError, match="--temperature"):
-        compare([dev.files], methods={"broken": methods["broken"]})
+    with pytest.raises(InputError, match="need a linear model"):
+        compare([dev.files], methods=["mlp"], add="hit-rates", ablate=[])
 
 
 def test_a_pipe_serves_as_a_file(run, dev):

@@ -8,12 +8,9 @@ import pytest
 from planted import write_lines
 from sacrebleu import BLEU, CHRF, TER
 
-from listnet_fast.loading import load
-from listnet_fast.model import Model
-from listnet_fast.pipelines.rescore import rescore
-from listnet_fast.reports.evaluation import cross_validate, evaluate
-from listnet_fast.tuners import METHODS
-from listnet_fast.tuners.base import Tuning, tune
+import listnet_fast as lf
+from listnet_fast.model.model import Model
+from listnet_fast.tuners.options import METHODS
 
 TRAIN = ("train", "--nbest", "dev.nbest", "--ref", "dev.ref", "--out", "m.json")
 EVALUATE = ("evaluate", "--model", "m.json", "--nbest", "test.nbest", "--ref", "test.ref")
@@ -133,18 +130,18 @@ def test_train_gives_the_same_verdict_and_the_same_model(run, dev, heldout):
 def test_folds_equal_training_on_separate_files(tmp_path, monkeypatch, method, added):
     # A fold leaves some shards empty.
     monkeypatch.setattr("listnet_fast.loading.building._SHARD_BYTES", (8000, 8000))
-    lists, tuning = planted.make(seed=4, noise=2), Tuning(method)
+    lists = planted.make(seed=4, noise=2)
     for x in lists.features[:20]:
         x *= 5  # so that scales taken from all lists would show
     lists.write(tmp_path / "all")
     chosen = []
     for fold in np.split(np.arange(60), 3):
         others = part(lists, np.setdiff1d(np.arange(60), fold)).write(tmp_path / "a")
-        rest = load([others.files], features=[added])
-        model = Model.of(rest, tune(rest, tuning), tuning)
-        pieces = rescore(model, part(lists, fold).write(tmp_path / "b").files)
-        chosen += b"".join(pieces).decode().splitlines()
-    found = cross_validate(load([lists.files], features=[added]), tuning, 3)
+        rest = lf.read(others.files, add=[added])
+        chosen += lf.choose(
+            lf.fit(rest, method=method), part(lists, fold).write(tmp_path / "b").files
+        )
+    found = lf.cross_validate(lf.read(lists.files, add=[added]), 3, method=method)
     assert found.rescored.value == pytest.approx(lists.bleu(chosen), abs=1e-6)
 
 
@@ -164,12 +161,12 @@ def test_noise_gains_on_the_training_set_alone(tmp_path):
     outcomes = []
     for seed in range(8):
         files = noisy(seed, tmp_path / "dev")
-        lists = load([files], features=(), total=False)
-        model = Model.of(lists, tune(lists, Tuning()), Tuning())
+        lists = lf.read(files, decoder_only=True)
+        model = lf.fit(lists)
         verdicts = (
-            evaluate(model, files),
-            evaluate(model, noisy(seed + 100, tmp_path / "test")),
-            cross_validate(lists),
+            lf.evaluate_model(model, files),
+            lf.evaluate_model(model, noisy(seed + 100, tmp_path / "test")),
+            lf.cross_validate(lists),
         )
         outcomes.append([verdict.difference.outcome == "gain" for verdict in verdicts])
     seen, *unseen = np.sum(outcomes, axis=0)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import planted
 
-from listnet_fast.formats.text import indexed as source
+from listnet_fast.formats import base as source
 
 TRAIN = ("train", "--nbest", "dev.nbest", "--ref", "dev.ref", "--out", "model.json")
 
@@ -41,7 +41,7 @@ def contents(lists):
     merged = lists.merged()
     found = {f"shard {field.name}": getattr(merged, field.name) for field in fields(merged)}
     found |= {field.name: getattr(lists, field.name) for field in fields(lists)}
-    counts = {k: n for k, n in lists.counts.items() if n and k not in ("cached", "on_disk")}
+    counts = lists.counts._replace(cached=0, on_disk=0)
     return found | {
         "shards": None,
         "counts": counts,

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from sacrebleu import BLEU
 
-from listnet_fast.formats.text.nbest import Input
+from listnet_fast.formats.input import Input
 
 WEIGHTS = np.array([1.0, -2.0, 0.0, 0.0])
 

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from listnet_fast.formats.text.nbest import Input, open_nbest
+from listnet_fast.formats.batch import Request
+from listnet_fast.formats.input import Input
+from listnet_fast.formats.opening import open_source
 
 
 class Sample(NamedTuple):
@@ -21,10 +23,10 @@ def read(path, **settings):
     """The rows of a file, as in `Sample`."""
     rows = []
     with ExitStack() as closing:
-        source = open_nbest(Input(path, **settings), closing, 2)
+        source = open_source(Input(path, **settings), closing, 2)
         ids = list(source.keys.take(source.ids)) if source.keys else source.ids.tolist()
         names = [name for g in source.groups + source.given_groups for name in g.columns]
-        for batch in source.batches(total=source.has_total):
+        for batch in source.batches(Request(total=source.has_total)):
             lists = batch.first + np.repeat(np.arange(len(batch)), np.diff(batch.line_bounds))
             for position, row in zip(lists, batch.row_of, strict=True):
                 values = dict(zip(names, batch.dense[row].tolist(), strict=False))

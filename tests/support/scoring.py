@@ -7,11 +7,11 @@ import pytest
 
 from listnet_fast._support.texts import TextLists
 from listnet_fast._support.tokenizers import Tokenizer
-from listnet_fast.metrics import metric_class
+from listnet_fast.metrics import METRICS
 
 
 def measured(name, hyps, refs):
-    metric = metric_class(name)(Tokenizer("none"))
+    metric = METRICS[name](Tokenizer("none"))
     split = metric.tokenizer.groups
     stats = metric.statistics(split(TextLists.of(hyps)), split(TextLists.of(refs)))
     assert len(stats) == metric.width

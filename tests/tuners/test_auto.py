@@ -10,12 +10,12 @@ import planted
 import pytest
 
 import listnet_fast as lf
-from listnet_fast import loading
-from listnet_fast.formats.text.nbest import Input
+from listnet_fast.formats.input import Input
 from listnet_fast.lists.container import summed
 from listnet_fast.lists.scales import with_feature_scales
-from listnet_fast.tuners.base import Tuning, tune
+from listnet_fast.pipelines.train import tuner_options
 from listnet_fast.tuners.hit_rates import HitRates
+from listnet_fast.tuners.run import tune
 
 
 def habits(stem, seed, count=60, bad_words=5, sparse=False):
@@ -75,7 +75,7 @@ def fewest_wrong_words(texts):
 @pytest.mark.parametrize("order", [1, 2])
 def test_values_and_columns_equal_a_plain_count(tmp_path, order):
     files, texts, refs = habits(tmp_path / "dev", 1, 20)
-    lists = loading.load([files], features=["hit-rates"])
+    lists = lf.read(files, add="hit-rates", decoder_only=True)
     rates, wanted = HitRates(lists), residuals(texts, refs, order)
     weights = rates.spread_out(np.eye(3)[order])[lists.width :]
     for name, weight in zip(lists.sparse_names, weights, strict=True):
@@ -88,7 +88,11 @@ def test_values_and_columns_equal_a_plain_count(tmp_path, order):
 
 def test_a_sentence_that_comes_twice_does_not_vouch_for_itself(tmp_path):
     files, texts, refs = habits(tmp_path / "dev", 1, 20)
-    column = HitRates(loading.load([files, files], features=["hit-rates"])).lists.merged().dense[1]
+    column = (
+        HitRates(lf.read(files, extra=[files], add="hit-rates", decoder_only=True))
+        .lists.merged()
+        .dense[1]
+    )
     wanted = residuals(2 * texts, 2 * refs, 1)
     sums = np.array([sum(value(wanted[t], [0, 20]) for t in terms_of(h, 1)) for h in texts[0]])
     np.testing.assert_allclose(column[:6] - column[0], sums - sums[0], atol=1e-5)
@@ -117,8 +121,8 @@ def test_held_out_lists_show_nothing_of_their_references(tmp_path):
     other = planted.write_lines(tmp_path / "other", [*map(" ".join, refs[:40]), *["bad0 w1"] * 20])
     models = []
     for given in (files, Input(files.nbest, other)):
-        lists = loading.load([given], features=["auto"])
-        weights = tune(with_feature_scales(lists.select(lists.ids < 40)), Tuning()).weights
+        lists = lf.read(given, add=["auto"])
+        weights = tune(with_feature_scales(lists.select(lists.ids < 40)), tuner_options()).weights
         sparse = zip(lists.sparse_names, weights[lists.width :], strict=True)
         models.append({name: weight for name, weight in sparse if weight})
     assert models[0] == pytest.approx(models[1], rel=1e-3)
@@ -184,9 +188,9 @@ def test_held_out_gains_on_real_lists(real_data):
     files = Input(real_data / "django/run1.nbest.gz", real_data / "django/ref.gz")
     gains = []
     for features in (["length"], ["length", "auto"]):
-        lists = loading.load([files], loading.MetricOptions(tokenize="none"), features)
+        lists = lf.read(files, tokenize="none", add=features)
         known, unseen = (lists.select(lists.ids % 2 == side) for side in (0, 1))
-        chosen, first = tune(known, Tuning()).best_stats(unseen), unseen.first_stats()
+        chosen, first = tune(known, tuner_options()).best_stats(unseen), unseen.first_stats()
         gains.append(lists.metric.corpus(summed(chosen)) - lists.metric.corpus(summed(first)))
     assert gains[1] > gains[0] > 0.3
 

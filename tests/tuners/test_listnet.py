@@ -1,25 +1,28 @@
 """Pure ListNet: the exact solver, the published schedule, and the NumPy backend."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy.optimize import minimize, rosen, rosen_der
 from scipy.special import log_softmax, softmax
 
-from listnet_fast.formats.text.nbest import Input
-from listnet_fast.loading import MetricOptions, load
+import listnet_fast as lf
+from listnet_fast.formats.input import Input
+from listnet_fast.loading.options import MetricOptions
 from listnet_fast.objectives.listnet import ListNet, ScoreNormalised
 from listnet_fast.pipelines.score import score
+from listnet_fast.pipelines.train import tuner_options
 from listnet_fast.solvers.lbfgs import lbfgs
 from listnet_fast.solvers.problem import Penalty
 from listnet_fast.solvers.sgd import schedule
 from listnet_fast.tuners import listnet
-from listnet_fast.tuners.base import Tuning, tune
+from listnet_fast.tuners.run import tune
 
 
 def plain(files, **scoring):
-    return load([files], MetricOptions(tokenize="none", **scoring), features=(), total=False)
+    return lf.read(files, tokenize="none", **scoring, decoder_only=True)
 
 
 def textbook_loss(dev, temperature):
@@ -35,16 +38,16 @@ def test_the_exact_solver_reaches_scipys_optimum(dev, temperature, most_for_newt
     monkeypatch.setattr(listnet, "MOST_FOR_NEWTON", most_for_newton)
     loss = textbook_loss(dev, temperature)
     best = minimize(loss, np.zeros(4), method="BFGS")
-    fit = tune(plain(dev.files), Tuning(temperature=temperature))
+    fit = tune(plain(dev.files), tuner_options(temperature=temperature))
     assert loss(fit.weights) <= best.fun + 1e-6
     np.testing.assert_allclose(fit.weights, best.x, atol=5e-3)
 
 
 def test_the_exact_solver_ignores_the_scale_of_features(dev, tmp_path):
-    expected = tune(plain(dev.files), Tuning(pure=True)).weights
+    expected = tune(plain(dev.files), tuner_options(pure=True)).weights
     factors = np.array([1e12, -1e-12, 1, 1e3])
     dev.features = [(x + np.array([0, 0, 1e6, 0])) * factors for x in dev.features]
-    found = tune(plain(dev.write(tmp_path / "scaled").files), Tuning(pure=True)).weights
+    found = tune(plain(dev.write(tmp_path / "scaled").files), tuner_options(pure=True)).weights
     np.testing.assert_allclose(found * factors, expected, atol=1e-4)
 
 
@@ -53,7 +56,7 @@ def test_l2_is_on_weights_scaled_by_the_spread_within_lists(dev):
     loss = textbook_loss(dev, 1)
     best = minimize(lambda w: loss(w) + 0.3 / 2 * np.sum((w * spread) ** 2), np.zeros(4))
     np.testing.assert_allclose(
-        tune(plain(dev.files), Tuning(pure=True, l2=0.3)).weights, best.x, atol=1e-3
+        tune(plain(dev.files), tuner_options(pure=True, l2=0.3)).weights, best.x, atol=1e-3
     )
 
 
@@ -82,7 +85,7 @@ def excess_of_paper_preset(lists):
     objective = ListNet(lists, 1)
     paper, exact = (
         tune(lists, options).weights
-        for options in (Tuning(preset="paper"), Tuning(pure=True, l2=0))
+        for options in (tuner_options(preset="paper"), tuner_options(pure=True, l2=0))
     )
     return objective(lists.from_raw(paper))[0] / objective(lists.from_raw(exact))[0] - 1
 
@@ -116,8 +119,8 @@ def test_the_paper_preset_does_so_on_real_lists(real_data, stem):
 def test_sgd_with_score_normalisation_comes_close_to_lbfgs(dev, score_range):
     lists = plain(dev.files)
     objective = ScoreNormalised(lists, 1, score_range)
-    options = Tuning(normalize="scores", range=score_range)
-    exact, sgd = (tune(lists, o).weights for o in (options, options._replace(batches=5000)))
+    options = tuner_options(normalize="scores", range=score_range)
+    exact, sgd = (tune(lists, o).weights for o in (options, replace(options, batches=5000)))
     assert objective(lists.from_raw(sgd))[0] < 1.02 * objective(lists.from_raw(exact))[0]
     assert sgd[1] / sgd[0] == pytest.approx(-2, abs=0.3)
 
@@ -156,7 +159,9 @@ def test_the_numpy_backend_gives_the_same_weights(run, dev, options):
 
 @pytest.mark.parametrize("options", [{"pure": True}, {"batches": 500}, {}], ids=str)
 def test_frozen_weights_keep_their_starting_values(dev, options):
-    tuning = Tuning(init={"bad": -3.0, "noise": [0.0, 0.25]}, freeze=["bad", "noise_1"], **options)
+    tuning = tuner_options(
+        init={"bad": -3.0, "noise": [0.0, 0.25]}, freeze=["bad", "noise_1"], **options
+    )
     good, bad, _, noise = tune(plain(dev.files), tuning).weights
     assert (bad, noise) == (-3, 0.25)
     assert good == pytest.approx(1.5, abs=0.4)

@@ -7,14 +7,16 @@ import numpy as np
 import planted
 import pytest
 
+import listnet_fast as lf
 from listnet_fast._kernels.block import instruction_sets
 from listnet_fast.errors import InputError
 from listnet_fast.estimator import Ranker
-from listnet_fast.formats.text.nbest import Input
-from listnet_fast.loading import load
-from listnet_fast.model import Model
+from listnet_fast.formats.input import Input
+from listnet_fast.model.model import Model
 from listnet_fast.objectives.network import NetworkLoss
-from listnet_fast.tuners.base import Tuning, tune
+from listnet_fast.pipelines.train import model_of, tuner_options
+from listnet_fast.tuners.base import Fit
+from listnet_fast.tuners.run import tune
 
 SIZE = 8
 
@@ -60,7 +62,7 @@ def sparse_terms(count):
 
 
 def test_the_loss_is_the_cross_entropy_and_its_gradient_equals_finite_differences(run, monkeypatch):
-    lists = load([xor_lists("dev", 1, 20, sparse_terms(200))[0]], features=())
+    lists = lf.read(xor_lists("dev", 1, 20, sparse_terms(200))[0], decoder_only=True)
     shard, size, units = lists.merged(), lists.size, 5
     x = np.zeros((len(shard.gain), size))
     x[:, :3] = shard.dense.T * lists.scale
@@ -96,11 +98,11 @@ def test_rescore_chooses_what_the_trainer_does(run, extra):
     files, _ = xor_lists("dev", 1, 60, extra)
     targets = np.random.default_rng(0).random(60 * SIZE).astype(np.float32)
     planted.write_lines(files.targets, targets.tolist())
-    lists, options = load([files]), Tuning("mlp", l2=1e-4)
+    lists, options = lf.read(files), tuner_options("mlp", l2=1e-4)
     fit = tune(lists, options)
-    Model.of(lists, fit, options).save("m.json")
+    model_of(lists, fit, options).save("m.json")
     assert np.array_equal(targets[chosen(run, files.nbest)], fit.best_stats(lists)[0])
-    assert not np.array_equal(fit.best_stats(lists), fit._replace(network=None).best_stats(lists))
+    assert not np.array_equal(fit.best_stats(lists), Fit(fit.weights, ()).best_stats(lists))
 
 
 @pytest.mark.parametrize(
@@ -125,7 +127,7 @@ def test_a_damaged_network_is_refused(tmp_path, damage):
     network = {"hidden": {"a": [[1, 2]], "b": [[1, 2], [3, 4]]}, "bias": [0, 0], "output": [1, 1]}
     model, path = {"format": 1, "weights": {"a": 1, "b": [1, 2]}}, tmp_path / "m.json"
     path.write_text(json.dumps(model | {"network": network}))
-    assert Model.load(path).network.hidden.shape == (3, 2)
+    assert Model.load(path).scorer.hidden.shape == (3, 2)
     path.write_text(json.dumps(model | {"network": damage and network | damage}))
     with pytest.raises(InputError, match=r"damaged.*network"):
         Model.load(path)

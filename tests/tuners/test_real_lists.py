@@ -7,9 +7,9 @@ import pytest
 from sacrebleu import BLEU
 from samples import read
 
-from listnet_fast.formats.text.nbest import Input
+import listnet_fast as lf
+from listnet_fast.formats.input import Input
 from listnet_fast.lists.container import summed
-from listnet_fast.loading import MetricOptions, load
 
 
 def real_lines(path):
@@ -61,7 +61,7 @@ def test_real_lists_give_sacrebleus_first_best(real_data):
         own = [[lines[key] for key in texts] for lines in references]
         expected = BLEU(tokenize="none", force=True).corpus_score(hyps, own).score
         files = Input(path, refs, encoding="latin-1" if "portage" in str(path) else "utf-8")
-        lists = load([files], MetricOptions(tokenize="none"))
+        lists = lf.read(files, tokenize="none")
         assert lists.metric.corpus(summed(lists.first_stats())) == pytest.approx(expected), path
         measured += 1
     assert measured

@@ -6,22 +6,23 @@ import numpy as np
 import planted
 import pytest
 
-from listnet_fast import Ranker, loading
+import listnet_fast as lf
+from listnet_fast import Ranker
 from listnet_fast._kernels import expected
-from listnet_fast.formats.text.nbest import Input
+from listnet_fast.formats.input import Input
 from listnet_fast.lists.container import summed
-from listnet_fast.loading import MetricOptions
 from listnet_fast.objectives.expected import ExpectedMetric
+from listnet_fast.pipelines.train import tuner_options
 from listnet_fast.reference import passes as reference
-from listnet_fast.tuners.base import Tuning, tune
+from listnet_fast.tuners.run import tune
 
 
-def choices(lists, options=Tuning()):
+def choices(lists, options=tuner_options()):
     return tune(lists, options).best_stats(lists)
 
 
 def rewritten(lists, stem, **changes):
-    return loading.load([replace(lists, **changes).write(stem).files])
+    return lf.read(replace(lists, **changes).write(stem).files)
 
 
 def regression(seed, lists, size=10, width=4, noise=0.5):
@@ -33,7 +34,7 @@ def regression(seed, lists, size=10, width=4, noise=0.5):
 
 @pytest.mark.parametrize("sentence", [False, True])
 def test_the_kernels_equal_their_numpy_twins(dev, sentence):
-    shard = loading.load([dev.files], features=["words"]).merged()
+    shard = lf.read(dev.files, add=["words"]).merged()
     rng = np.random.default_rng(0)
     weights = rng.normal(size=len(shard.dense) + shard.sparse.width)
     slopes = rng.normal(size=1 if sentence else len(shard.stats))
@@ -47,7 +48,7 @@ def test_the_kernels_equal_their_numpy_twins(dev, sentence):
 
 @pytest.mark.parametrize("metric", ["bleu", "chrf", "chrf++", "ter", "wer"])
 def test_the_gradient_agrees_with_finite_differences(dev, metric):
-    lists = loading.load([dev.files], MetricOptions(metric), ["length", "words"])
+    lists = lf.read(dev.files, metric=metric, add="words")
     objective, rng = ExpectedMetric(lists), np.random.default_rng(1)
     weights = 0.3 * rng.normal(size=lists.size)
     gradient = objective(weights)[1]
@@ -58,7 +59,7 @@ def test_the_gradient_agrees_with_finite_differences(dev, metric):
 
 
 def test_sharp_scores_expect_the_corpus_bleu_of_their_choices(dev):
-    lists = loading.load([dev.files], features=(), total=False)
+    lists = lf.read(dev.files, decoder_only=True)
     loss = ExpectedMetric(lists)(lists.from_raw(1e4 * planted.WEIGHTS))[0]
     assert -loss * lists.gain_spread == pytest.approx(dev.bleu(dev.chosen()), rel=0.01)
 
@@ -67,12 +68,12 @@ def test_sharp_scores_expect_the_corpus_bleu_of_their_choices(dev):
 def test_scaling_a_feature_changes_no_choice(dev, tmp_path, factor, shift):
     features = [x * [factor, 1, factor, 1] + [shift, 0, 0, shift] for x in dev.features]
     changed = rewritten(dev, tmp_path / "changed", features=features)
-    assert np.array_equal(choices(changed), choices(loading.load([dev.files])))
+    assert np.array_equal(choices(changed), choices(lf.read(dev.files)))
 
 
 def test_a_total_that_is_a_cost_changes_no_choice(dev, tmp_path):
     costs = rewritten(dev, tmp_path / "costs", totals=[-total for total in dev.totals])
-    assert np.array_equal(choices(costs), choices(loading.load([dev.files])))
+    assert np.array_equal(choices(costs), choices(lf.read(dev.files)))
 
 
 def test_scaling_a_sparse_feature_changes_no_weight_but_its_own(tmp_path):
@@ -139,7 +140,7 @@ def test_noise_features_leave_a_good_total_in_charge(tmp_path):
             )
         )
     known, unseen = sets
-    first, chosen = unseen.first_stats(), tune(known, Tuning()).best_stats(unseen)
+    first, chosen = unseen.first_stats(), tune(known, tuner_options()).best_stats(unseen)
     assert unseen.metric.corpus(summed(chosen)) > unseen.metric.corpus(summed(first)) - 1
 
 
@@ -153,8 +154,12 @@ def test_the_corpus_metric_decides_where_sentences_disagree(tmp_path):
         for value, wrong in enumerate(errors):
             lines.append(f"{i} ||| {' '.join(['x'] * wrong + words[wrong:])} ||| f= {value}")
     files = Input(*(planted.write_lines(tmp_path / n, x) for n, x in (("n", lines), ("r", refs))))
-    lists = loading.load([files], MetricOptions("wer"))
-    assert tune(lists, Tuning(temperature=25)).weights[0] > 0 > tune(lists, Tuning()).weights[0]
+    lists = lf.read(files, metric="wer")
+    assert (
+        tune(lists, tuner_options(temperature=25)).weights[0]
+        > 0
+        > tune(lists, tuner_options()).weights[0]
+    )
 
 
 def test_texts_too_short_for_corpus_bleu_still_teach(tmp_path):
@@ -164,8 +169,8 @@ def test_texts_too_short_for_corpus_bleu_still_teach(tmp_path):
         for j in range(2)
     ]
     refs = planted.write_lines(tmp_path / "ref", [f"a{i} b" for i in range(20)])
-    lists = loading.load([Input(planted.write_lines(tmp_path / "nbest", lines), refs)])
-    assert tune(lists, Tuning("xbleu")).weights[0] > 0
+    lists = lf.read(Input(planted.write_lines(tmp_path / "nbest", lines), refs))
+    assert tune(lists, tuner_options("xbleu")).weights[0] > 0
 
 
 def test_cross_validation_regularises_noise_more_than_signal():
@@ -191,8 +196,8 @@ def test_the_summary_names_the_steps_and_pure_skips_them(run, dev):
 
 @pytest.mark.parametrize("options", [{}, {"method": "xbleu"}, {"pure": True}, {"method": "pro"}])
 def test_l2_is_cross_validated_unless_it_is_given(dev, options):
-    lists = loading.load([dev.files], features=["words"])
-    chosen, given = (tune(lists, Tuning(l2=l2, **options)).steps for l2 in (None, 0.1))
+    lists = lf.read(dev.files, add=["words"])
+    chosen, given = (tune(lists, tuner_options(l2=l2, **options)).steps for l2 in (None, 0.1))
     assert "by cross-validation" in " ".join(chosen)
     assert "by cross-validation" not in " ".join(given)
 

@@ -7,18 +7,20 @@ import planted
 import pytest
 from samples import EXAMPLE, EXAMPLE_REFS
 
-from listnet_fast._kernels.alike import first_alike
+import listnet_fast as lf
+from listnet_fast._kernels.alike import distinct_rows
 from listnet_fast._kernels.envelope import Direction, LineSearch, row_scores
 from listnet_fast.errors import InputError
-from listnet_fast.formats.text.nbest import Input
-from listnet_fast.loading import MetricOptions, load
+from listnet_fast.formats.input import Input
 from listnet_fast.objectives.pairwise import Pairwise
+from listnet_fast.pipelines.train import tuner_options
 from listnet_fast.tuners import kbmira
-from listnet_fast.tuners.base import Tuning, tune
+from listnet_fast.tuners.options import MiraOptions
+from listnet_fast.tuners.run import tune
 
 
 def own_features(files, metric="bleu"):
-    return load([files], MetricOptions(metric, "none"), features=(), total=False)
+    return lf.read(files, metric=metric, tokenize="none", decoder_only=True)
 
 
 def spans(shard):
@@ -74,7 +76,7 @@ def test_mert_never_ends_below_its_start_and_random_directions_work(dev):
     lists = own_features(dev.files)
     init = {"good": 1.0, "bad": -2.0}
     for directions in (0, 3):
-        fit = tune(lists, Tuning("mert", init=init, restarts=0, directions=directions))
+        fit = tune(lists, tuner_options("mert", init=init, restarts=0, directions=directions))
         assert np.abs(fit.weights).sum() == pytest.approx(1)
         assert lists.value(lists.from_raw(fit.weights)) >= lists.value(
             lists.from_raw(planted.WEIGHTS)
@@ -84,8 +86,8 @@ def test_mert_never_ends_below_its_start_and_random_directions_work(dev):
 def test_kbmira_gives_the_figures_of_moses_kbmira(tmp_path):
     nbest = planted.write_lines(tmp_path / "nbest", EXAMPLE)
     lists = own_features(Input(nbest, planted.write_lines(tmp_path / "ref", EXAMPLE_REFS)))
-    options = Tuning(init={"LM0": 0.5, "TM0": [0.1, 0.1]})
-    epochs = list(kbmira.epochs(lists, options, kbmira.Rules(3, shuffle=False)))
+    options = MiraOptions(init={"LM0": 0.5, "TM0": [0.1, 0.1]}, epochs=3, shuffle=False)
+    epochs = list(kbmira.epochs(lists, options))
     assert [epoch.updates for epoch in epochs] == [2, 2, 2]
     assert [epoch.loss for epoch in epochs] == pytest.approx([6.19975, 4.7541, 3.03697], 1e-5)
     assert [epoch.value for epoch in epochs] == pytest.approx([20.1421, 30.1194, 100], 1e-5)
@@ -133,8 +135,10 @@ def test_sparse_kbmira_equals_the_textbook_loop(mixed, model_background):
                 history.append(w)
             followed = np.argmax(score) if model_background else hope
             background = 0.9 * background + shard.stats[:, span][:, followed]
-    rules = kbmira.Rules(4, 0.1, 0.9, shuffle=False, model_background=model_background)
-    *_, last = kbmira.epochs(lists, Tuning(), rules)
+    options = MiraOptions(
+        epochs=4, max_step=0.1, decay=0.9, shuffle=False, model_background=model_background
+    )
+    *_, last = kbmira.epochs(lists, options)
     assert last.weights == pytest.approx(np.mean(history, axis=0), abs=1e-5)
 
 
@@ -173,7 +177,7 @@ def test_pro_names_the_cause_when_it_finds_no_pair(tmp_path):
         planted.write_lines(tmp_path / "n", lines), planted.write_lines(tmp_path / "r", [ref])
     )
     with pytest.raises(InputError, match="no two hypotheses of a list differ by 5"):
-        tune(own_features(files), Tuning("pro"))
+        tune(own_features(files), tuner_options("pro"))
 
 
 @pytest.mark.parametrize("width", [1, 2, 5])
@@ -185,4 +189,5 @@ def test_alike_rows_are_found_within_their_list(width):
         for a, b in pairwise(bounds)
         for row in table[a:b].tolist()
     ]
-    assert first_alike(table, bounds[:-1], bounds[1:]).tolist() == expected
+    numbers, firsts, _ = distinct_rows(table, bounds)
+    assert firsts[numbers].tolist() == expected

@@ -6,10 +6,11 @@ import numpy as np
 import planted
 import pytest
 
-from listnet_fast import loading
-from listnet_fast.formats.text.nbest import Input
-from listnet_fast.tuners import METHODS
-from listnet_fast.tuners.base import Tuning, tune
+import listnet_fast as lf
+from listnet_fast.formats.input import Input
+from listnet_fast.pipelines.train import tuner_options
+from listnet_fast.tuners.options import METHODS
+from listnet_fast.tuners.run import tune
 
 every_method = pytest.mark.parametrize("method", METHODS)
 
@@ -54,24 +55,24 @@ def test_same_bytes_for_any_threads_and_shards(run, dev, tmp_path, monkeypatch, 
 
 @pytest.mark.parametrize("method", ["mert", "kbmira", "pro"])
 def test_the_seed_matters(dev, method):
-    lists = loading.load([dev.files])
-    one, two = (tune(lists, Tuning(method, seed=seed)).weights for seed in (1, 2))
+    lists = lf.read(dev.files)
+    one, two = (tune(lists, tuner_options(method, seed=seed)).weights for seed in (1, 2))
     assert not np.array_equal(one, two)
 
 
 @every_method
 def test_the_free_weights_adapt_to_a_frozen_one(dev, method):
-    lists = loading.load([dev.files], features=(), total=False)
-    fit = tune(lists, Tuning(method, init={"good": 1.0}, freeze=["good"]))
+    lists = lf.read(dev.files, decoder_only=True)
+    fit = tune(lists, tuner_options(method, init={"good": 1.0}, freeze=["good"]))
     assert fit.weights[0] == 1
     assert fit.weights[1] == pytest.approx(-2, abs=0.7)
 
 
 @every_method
 def test_trains_on_a_fold_alone(dev, method):
-    lists = loading.load([dev.files])
+    lists = lf.read(dev.files)
     fold = lists.select(lists.ids % 2 == 1)
-    fit = tune(fold, Tuning(method))
+    fit = tune(fold, tuner_options(method))
     first, ideal = (
         lists.metric.corpus(x.sum(axis=1)) for x in (fold.first_stats(), fold.best_stats())
     )
@@ -102,8 +103,8 @@ def test_learns_sparse_features(run, tmp_path, method):
 
 @every_method
 def test_a_frozen_sparse_weight_stays(run, method):
-    lists = loading.load([sparse_lists("dev", 1, 60)[0]])
-    fit = tune(lists, Tuning(method, init={"w_2": -0.25}, freeze=["w_2"]))
+    lists = lf.read(sparse_lists("dev", 1, 60)[0])
+    fit = tune(lists, tuner_options(method, init={"w_2": -0.25}, freeze=["w_2"]))
     assert fit.weights[lists.width + list(lists.sparse_names).index("w_2")] == -0.25
 
 
@@ -123,5 +124,5 @@ def test_reports_progress_and_stops_when_interrupted_there(dev, method):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        tune(loading.load([dev.files], threads=1), Tuning(method), interrupt)
+        tune(lf.read(dev.files, threads=1), tuner_options(method), interrupt)
     assert len(stages) == 1

@@ -25,17 +25,17 @@ def find_groups(
     as "WT_the=" may come and go, as in Moses.
     """
     widths: dict[str, Counter[int]] = {}
-    marks: dict[str, str] = {}
+    endings: dict[str, str] = {}
     sampled = labels = 0
     for field in fields:
         occurrences: Counter[bytes] = Counter()
-        for label, width, mark, glued in survey(field, _MOST_LABELS // 10)[0]:
+        for label, width, ending, glued in survey(field, _MOST_LABELS // 10)[0]:
             name = label.decode(errors="replace") or UNLABELLED
             occurrences[label] += 1
             if occurrences[label] > 1 and "_" not in name and not glued:
                 name += f"#{occurrences[label]}"
             if name not in widths:
-                widths[name], marks[name] = Counter(), "glued" if glued else mark
+                widths[name], endings[name] = Counter(), "glued" if glued else ending
             widths[name][width] += 1
         sampled, labels = sampled + bool(occurrences), labels + len(occurrences)
         if labels > _MOST_LABELS:
@@ -45,7 +45,7 @@ def find_groups(
     steady = ("=", ":") if old_moses else ("=",)
     groups = {}
     for name, width in usual.items():
-        varies = marks[name] not in steady or (underscores_vary and "_" in name)
+        varies = endings[name] not in steady or (underscores_vary and "_" in name)
         strict = not varies or width > 1 or name == UNLABELLED
         seen = widths[name].total()
         if seen >= sampled or (2 * seen >= sampled and (strict or sampled >= _FAIR_SAMPLE)):
@@ -57,10 +57,12 @@ def find_groups(
         raise InputError(f"the line is past the limit of {MAX_DENSE:,} dense features")
     optional = [name for name in groups if name not in kept]
     kept.update(optional[: room if sampled >= _FAIR_SAMPLE else min(room, _FEW)])
-    return {g: ":" if marks.get(g.name) == ":" else "=" for g in groups.values() if g.name in kept}
+    return {
+        g: ":" if endings.get(g.name) == ":" else "=" for g in groups.values() if g.name in kept
+    }
 
 
 def omits_zeros(fields: Sequence[bytes]) -> bool:
     """Whether features are written "name=value" or in Phrasal's way, and not in Moses'."""
     first = next(filter(bytes.strip, fields), b"")
-    return not any(mark == "=" and not glued for _, _, mark, glued in survey(first, _FEW)[0])
+    return not any(ending == "=" and not glued for _, _, ending, glued in survey(first, _FEW)[0])

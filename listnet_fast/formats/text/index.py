@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,11 +14,14 @@ from ..._support.arrays import Ints, offsets_of
 from ..._support.parallel import each
 from ..._support.texts import Texts
 from ...errors import InputError, at, quoted
+from ..base import MAX_LIST_LINES
 from ..streams import InputFile
 from .faults import explain
-from .layout import COUNTED
+from .layout import Layout
 
-MAX_LIST_LINES = 1_000_000
+if TYPE_CHECKING:
+    from .base import TextFormat
+
 MAX_LIST_BYTES = 1 << 30
 
 _RANGE = 8 << 20  # bytes scanned by one task
@@ -39,10 +42,10 @@ class Runs(NamedTuple):
 
 
 def _scan(
-    file: InputFile, names: Names, style: str, per_source: int, threads: int
+    file: InputFile, names: Names, format: TextFormat, style: str, per_source: int, threads: int
 ) -> tuple[Ints, Ints, Ints, Ints, Ints]:
     faults: dict[int, parsing.Fault] = {}
-    counted, before = style in COUNTED, 0
+    counted, before = not format.has_ids, 0
 
     def scan(first: int) -> tuple[Texts, Ints, int] | None:
         nonlocal before
@@ -61,7 +64,7 @@ def _scan(
     for result in each(scan, range(0, file.size, _RANGE), 1 if counted else threads):
         if result is None:
             fault = faults[min(faults)]
-            raise at(file.name, line + fault.place, explain(fault, style))
+            raise at(file.name, line + fault.place, explain(fault, format.shape))
         keys, runs, lines = result
         if not counted:
             runs[:, 0] = names.add(keys)[runs[:, 0]]
@@ -88,15 +91,15 @@ def _scan(
 
 
 def index(
-    files: Sequence[InputFile], style: str, per_source: int, threads: int
+    files: Sequence[InputFile], format: TextFormat, layout: Layout, per_source: int, threads: int
 ) -> tuple[Runs, Texts | None]:
     """The runs of all files in input order, and the ids' texts unless they are whole numbers."""
     names = Names()
-    scans = [_scan(file, names, style, per_source, threads) for file in files]
+    scans = [_scan(file, names, format, layout.style, per_source, threads) for file in files]
     ids, offsets, sizes, lines, rows = map(np.concatenate, zip(*scans, strict=True))
     places = np.repeat(np.arange(len(files)), [len(scan[0]) for scan in scans])
     runs = Runs(ids, places, offsets, sizes, lines, rows)
-    if style in COUNTED:
+    if not format.has_ids:
         for file, (own, *_) in zip(files, scans, strict=True):
             if own[-1] != ids[-1]:
                 raise InputError(
@@ -109,8 +112,8 @@ def index(
     odd = values < 0
     if not odd.any():
         return runs._replace(id=values), None
-    # A JSON id is delimited. Elsewhere an odd one is more likely the rest of a broken line.
-    if style != "json" and rows[odd].sum() <= rows[~odd].sum():
+    # Where ids are not delimited, an odd one is more likely the rest of a broken line.
+    if not format.delimits_ids and rows[odd].sum() <= rows[~odd].sum():
         run = odd.argmax()
         key = quoted(keys.take(ids[run : run + 1]).joined().tobytes())
         cause = f"the id is {key}, expected a whole number of at most 18 digits like the others"

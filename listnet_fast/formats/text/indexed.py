@@ -1,101 +1,93 @@
-"""Indexed n-best lists that can be divided among threads and read as batches."""
+"""Lists in text files, whose lines have been indexed so that they can be read in any order."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..._kernels import parsing
-from ..._support.arrays import Bytes, Doubles, Ints, offsets_of
+from ..._support.arrays import Bytes, Ints, offsets_of
 from ..._support.parallel import each
 from ..._support.texts import TextLists, Texts
 from ...errors import InputError, at
-from ..batch import Batch, Sparse
-from ..schema import ColumnGroup, labels_of, width_of
+from ..base import BATCH_BYTES, Source
+from ..batch import Batch, Lines, Request, Sparse
+from ..counts import Counts
+from ..schema import labels_of, width_of
 from ..streams import InputFile
 from .faults import explain
 from .index import Runs, list_bounds
-from .layout import FAIRSEQ, Layout
+from .layout import Layout
 
-BATCH_BYTES = 2 << 20
+if TYPE_CHECKING:
+    from .base import TextFormat
 
 
-@dataclass(frozen=True)
-class Source:
-    files: tuple[InputFile, ...]
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class TextSource(Source):
+    format: TextFormat
     runs: Runs
-    bounds: Ints  # list i is runs bounds[i] to bounds[i + 1] - 1
-    keys: Texts | None  # the ids' texts, unless they are whole numbers
-    layout: Layout = Layout()
-    groups: tuple[ColumnGroup, ...] = ()  # the dense features on the lines
-    marks: str = ""  # by group: the character that ends its label
-    omits_zeros: bool = False
-    cleaning: tuple[str, ...] = ()  # keys of parsing.CLEANING
-    first_id: int | None = None  # the id of the first sentence, if anything shows it
-    sentences: int = 0  # how many there are, with a list or without, if anything shows it
-    first: int = 0  # the position of the first list among all lists
-    given_groups: tuple[ColumnGroup, ...] = ()  # features from files of their own
-    given: Doubles | None = None  # their values, by line in the order of `runs`
-    targets: Doubles | None = None  # by line in the order of `runs`
-    inline_targets: bool = False  # whether the lines' own targets are read
-    references: TextLists | None = None  # by list
-    sources: TextLists | None = None  # by list
+    run_bounds: Ints  # list i is runs run_bounds[i] to run_bounds[i + 1] - 1
+    layout: Layout
+    label_endings: Mapping[str, str] = field(default_factory=dict)  # "=" unless named here
+    cleaning: tuple[str, ...] = ()  # keys of parsing.CLEANING, besides the subword markers
 
-    def __len__(self) -> int:
-        return len(self.bounds) - 1
+    @classmethod
+    def of(
+        cls,
+        format: TextFormat,
+        files: tuple[InputFile, ...],
+        layout: Layout,
+        runs: Runs,
+        keys: Texts | None,
+        by_id: bool = True,
+    ) -> TextSource:
+        """From runs in input order. With `by_id`, all runs with one id make one list."""
+        if by_id:
+            runs = runs.take(np.argsort(runs.id, kind="stable"))
+        lists = _lists(runs, list_bounds(runs, files))
+        return cls(format=format, files=files, layout=layout, keys=keys, **lists)
 
-    @property
-    def ids(self) -> Ints:
-        return self.runs.id[self.bounds[:-1]]
-
-    @property
-    def size(self) -> int:
-        return int(self.runs.size.sum())
-
-    @property
-    def has_total(self) -> bool:
-        return self.layout.total >= 0
-
-    @property
-    def has_targets(self) -> bool:
-        return self.inline_targets or self.targets is not None
-
-    def placed(self, positions: Ints, sentences: int) -> Source:
-        """With what is shown by the lists' positions in a file of so many sentences."""
-        return replace(self, first_id=int(self.runs.id[0] - positions[0]), sentences=sentences)
-
-    def error(self, position: int, cause: str) -> InputError:
-        """The error for the first line of a list."""
-        run = self.bounds[position]
-        return at(self.files[self.runs.file[run]].name, self.runs.line[run], cause)
-
-    def split(self, size: int) -> list[Source]:
-        """Parts of whole lists, each of about `size` bytes."""
-        starts = offsets_of(self.runs.size)[self.bounds]
-        cuts = [0, *(np.flatnonzero(np.diff(starts[:-1] // size)) + 1).tolist(), len(self)]
-        lines = offsets_of(self.runs.rows)[self.bounds]
-        return [self._part(a, b, slice(lines[a], lines[b])) for a, b in pairwise(cuts)]
-
-    def _part(self, start: int, stop: int, lines: slice) -> Source:
+    def of_runs(self, runs: Runs) -> TextSource:
+        """Each of these runs as a list, read in the same way, but with no parallel files."""
         return replace(
             self,
-            runs=self.runs.take(slice(self.bounds[start], self.bounds[stop])),
-            bounds=self.bounds[start : stop + 1] - self.bounds[start],
-            first=self.first + start,
-            given=None if self.given is None else self.given[lines],
-            targets=None if self.targets is None else self.targets[lines],
-            references=self.references and self.references.part(start, stop),
-            sources=self.sources and self.sources.part(start, stop),
+            **_lists(runs, np.arange(len(runs.id) + 1)),
+            first=0,
+            given_groups=(),
+            given=None,
+            targets=None,
+            references=None,
+            source_sentences=None,
         )
 
-    def sample(self, count: int) -> tuple[Ints, list[bytes]]:
+    @property
+    def index_bytes(self) -> int:
+        return super().index_bytes + sum(column.nbytes for column in self.runs)
+
+    def error(self, position: int, cause: str) -> InputError:
+        run = self.run_bounds[position]
+        return at(self.files[self.runs.file[run]].name, self.runs.line[run], cause)
+
+    def own_part(self, start: int, stop: int) -> dict[str, Any]:
+        first, last = self.run_bounds[start], self.run_bounds[stop]
+        return {
+            "runs": self.runs.take(slice(first, last)),
+            "run_bounds": self.run_bounds[start : stop + 1] - first,
+        }
+
+    def input_order(self) -> tuple[Ints, Ints]:
+        in_input = np.lexsort((self.runs.offset, self.runs.file))
+        return self.runs.rows[in_input], np.argsort(in_input)
+
+    def first_lines(self, count: int) -> tuple[Ints, list[bytes]]:
         """The positions of at most `count` lists, evenly spread, and the first line of each."""
         positions = np.arange(0, len(self), -(-len(self) // count))
-        runs = self.runs.take(self.bounds[positions])
+        runs = self.runs.take(self.run_bounds[positions])
         lines, size = [], 0
         for file, offset in zip(runs.file.tolist(), runs.offset.tolist(), strict=True):
             lines.append(self.files[file].line_at(offset))
@@ -105,46 +97,32 @@ class Source:
         return positions[: len(lines)], lines
 
     def first_texts(self, count: int) -> tuple[Ints, Texts]:
-        """Like `sample`, with the clean text of each line."""
-        positions, lines = self.sample(count)
-        runs = self.runs.take(self.bounds[positions])
-        if self.layout.style not in (*FAIRSEQ, "sockeye"):  # in which a line is no hypothesis
+        positions, lines = self.first_lines(count)
+        runs = self.runs.take(self.run_bounds[positions])
+        if self.format.line_is_hypothesis:
             sizes = np.array(list(map(len, lines)))
             runs = runs._replace(size=sizes, rows=np.ones_like(sizes))
-        bounds = np.arange(len(lines) + 1)
-        heads = Source(self.files, runs, bounds, self.keys, self.layout, self.groups, self.marks)
-        groups = [batch.texts for batch in replace(heads, cleaning=self.cleaning).batches()]
-        return positions, Texts.concatenate([g.texts.take(g.bounds[:-1]) for g in groups])
+        lists = [batch.texts for batch in self.of_runs(runs).batches()]
+        return positions, Texts.concatenate([own.texts.take(own.bounds[:-1]) for own in lists])
 
-    def inline(self, key: str, threads: int) -> TextLists | None:
-        """Each list's strings under a key of its JSON lines; None if the first lists have none."""
+    def own_sentences(self, role: str, threads: int) -> TextLists | None:
+        """The strings under this key of JSON lines; None if the first lists have none."""
         if self.layout.style != "json":
             return None
 
-        def collect(part: Source) -> TextLists:
+        def collect(part: TextSource) -> TextLists:
             with part._data() as data:
-                starts = offsets_of(part.runs.size)[part.bounds]
-                return parsing.collect(data, starts, f'"{key}"'.encode())
+                return parsing.collect(data, part.byte_bounds, f'"{role}"'.encode())
 
-        runs = self.runs.take(np.argsort(self.runs.id, kind="stable"))
-        whole = Source(self.files, runs, list_bounds(runs, self.files), self.keys, self.layout)
+        whole = TextSource.of(self.format, self.files, self.layout, self.runs, self.keys)
         first, *others = whole.split(BATCH_BYTES)
         parts = [collect(first)]
         if not len(parts[0].texts):
             return None
         parts += each(collect, others, threads)
-        bounds = offsets_of(np.concatenate([np.diff(part.bounds) for part in parts]))
-        found = TextLists(Texts.concatenate([part.texts for part in parts]), bounds)
-        return found.take(np.searchsorted(whole.ids, self.ids))
+        return TextLists.concatenate(parts).take(np.searchsorted(whole.ids, self.ids))
 
-    def batches(
-        self, spare: int = 0, total: bool = False, needs_total: bool = False, marked: bool = False
-    ) -> Iterator[Batch]:
-        """Reads the lists in order, leaving `spare` dense columns free.
-
-        With `total` the last column holds the total. With `needs_total` every line must have one,
-        and lines that differ in it are no repeats. `marked` asks for `Batch.marks`.
-        """
+    def batches(self, request: Request = Request()) -> Iterator[Batch]:
         # Once glibc has seen a block this large freed, it keeps smaller ones for the next batch
         # and does not hand them back to the system, to be faulted in again page by page.
         np.empty(4 * BATCH_BYTES, np.uint8)
@@ -152,40 +130,40 @@ class Source:
         parser = parsing.Parser(
             self.layout,
             Texts.of(labels_of(self.groups)),
-            [(g.width, g.required, mark) for g, mark in zip(self.groups, self.marks, strict=True)],
-            sum(parsing.CLEANING[name] for name in self.cleaning),
+            [(g.width, g.required, self.label_endings.get(g.name, "=")) for g in self.groups],
+            sum(parsing.CLEANING[name] for name in self.cleaning + self.subwords),
             given_width,
-            width_of(self.groups) + given_width + spare + total,
-            total,
-            needs_total,
-            self.inline_targets,
+            width_of(self.groups) + given_width + request.spare + request.total,
+            request.total,
+            request.needs_total,
+            self.has_own_targets and request.targets,
         )
-        for part in self.split(BATCH_BYTES) if self.size > 1.5 * BATCH_BYTES else [self]:
-            batch = part._read(parser, marked or self.layout.whole_lines)
-            if needs_total and (batch.tally["no_total"] or not self.has_total):
-                cause = "the line has no total, which the model uses as a feature"
-                raise part._error_at(batch.data, batch.tally["first_without_total"], cause)
-            yield batch
+        for part in self.batch_parts():
+            yield part.with_sentences(part._parse(parser, request))
 
-    def _read(self, parser: parsing.Parser, marked: bool) -> Batch:
-        runs, batch = self.runs, Batch()
-        batch.line_bounds = offsets_of(runs.rows)[self.bounds]
-        starts, lines = offsets_of(runs.size)[self.bounds], np.diff(batch.line_bounds)
-        with self._data() as batch.data:
-            found = parser.parse(batch.data, starts, lines, self.given, self.targets, marked)
-        batch.first, batch.bounds = self.first, found["bounds"]
-        batch.texts = TextLists(Texts(found["text"], found["text_offsets"]), found["text_bounds"])
-        batch.text_of, batch.row_of, batch.dense = found["text_of"], found["row_of"], found["dense"]
-        batch.names, batch.missed = parser.sparse_names, parser.missed()
-        if len(found["indices"]):
-            batch.sparse = Sparse(
-                found["indptr"], found["indices"], found["values"], len(batch.names)
-            )
-        if self.has_targets:
-            batch.targets = found["targets"]
-        batch.references, batch.sources = self.references, self.sources
-        batch.marks, batch.tally = found["marks"], found["tally"]
-        return batch
+    def _parse(self, parser: parsing.Parser, request: Request) -> Batch:
+        spans, sizes = request.spans or self.format.writes_records, np.diff(self.line_bounds)
+        with self._data() as data:
+            found = parser.parse(data, self.byte_bounds, sizes, self.given, self.targets, spans)
+        tally, names = found["tally"], parser.sparse_names
+        without_total = tally.pop("first_without_total")
+        if request.needs_total and (tally["no_total"] or not self.has_total):
+            cause = "the line has no total, which the model uses as a feature"
+            raise self._error_at(data, without_total, cause)
+        sparse = Sparse(found["indptr"], found["indices"], found["values"], len(names))
+        return Batch(
+            found["bounds"],
+            found["dense"],
+            found["row_of"],
+            self.line_bounds,
+            TextLists(Texts(found["text"], found["text_offsets"]), found["text_bounds"]),
+            found["text_of"],
+            sparse if len(sparse.indices) else None,
+            names,
+            found["targets"] if self.has_targets and request.targets else None,
+            has_total=request.total,
+            lines=Lines(data, found["spans"], Counts(**tally), bool(parser.missed().any())),
+        )
 
     @contextmanager
     def _data(self) -> Iterator[Bytes]:
@@ -196,7 +174,7 @@ class Source:
             data = parsing.read_extents(handles[runs.file], runs.offset, runs.size)
             yield data
         except parsing.Fault as fault:
-            cause = explain(fault, self.layout.style, self.groups)
+            cause = explain(fault, self.format.shape, self.groups)
             raise self._error_at(data, fault.place, cause) from None
 
     def _error_at(self, data: Bytes, place: int, cause: str) -> InputError:
@@ -204,3 +182,14 @@ class Source:
         run = np.searchsorted(starts, place, side="right") - 1
         line = self.runs.line[run] + np.count_nonzero(data[starts[run] : place] == ord("\n"))
         return at(self.files[self.runs.file[run]].name, line, cause)
+
+
+def _lists(runs: Runs, run_bounds: Ints) -> dict[str, Any]:
+    """The fields of a source that say where its lists lie."""
+    return {
+        "runs": runs,
+        "run_bounds": run_bounds,
+        "ids": runs.id[run_bounds[:-1]],
+        "line_bounds": offsets_of(runs.rows)[run_bounds],
+        "byte_bounds": offsets_of(runs.size)[run_bounds],
+    }

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._support.arrays import Doubles
-from ..errors import InputError, ListnetError
+from ..._support.arrays import Doubles
+from ...errors import InputError, ListnetError
 
 try:
     import torch

@@ -55,7 +55,9 @@ def _layout_of(line: bytes) -> Layout:
         between += 1
     features = 2 + between
     # Nematus' one score is its total as well.
-    total = features + 1 if total_follows else features if _is_number(fields[place]) else -1
+    total = features if _is_number(fields[place]) else -1
+    if total_follows:
+        total = features + 1
     appended = bool(between and _APPENDED.search(fields[place - between]))
     return Layout(len(fields) - place + features, features, total, extras=appended)
 

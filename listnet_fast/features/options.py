@@ -1,0 +1,38 @@
+"""The options that choose features."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from .._support.options import NameList, Options, Switch, option
+from ..errors import OptionError
+from ..lists.preprocessing import FeatureSpec
+from . import BUILT_IN
+
+
+class FeatureList(NameList):
+    """Names of built-in features, and in Python also features with settings."""
+
+    def convert(self, value: Any) -> tuple[Any, ...]:
+        return super().convert([value] if isinstance(value, FeatureSpec) else value)
+
+    def split(self, item: Any) -> list[Any]:
+        if isinstance(item, FeatureSpec):
+            return [item]
+        kinds = super().split(item)
+        for kind in kinds:
+            if kind not in BUILT_IN:
+                known = ", ".join(BUILT_IN)
+                raise OptionError(f'there is no built-in feature "{kind}"; choose from {known}')
+        return list(map(FeatureSpec, kinds))
+
+
+@dataclass(frozen=True)
+class FeatureOptions(Options):
+    add: tuple[FeatureSpec, ...] = option(
+        (), FeatureList(), f"built-in features: {', '.join(BUILT_IN)}"
+    )
+    decoder_only: bool = option(
+        False, Switch(), "leave out the total and the length, so that a decoder can use the weights"
+    )

@@ -1,0 +1,43 @@
+"""The start of a file, from which its format is recognised."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+from collections.abc import Sequence
+
+from ..errors import at
+from .streams import LONE_CR, NOT_UTF8, InputFile, ends_lines_with_cr
+
+NUMBER = rb"[-+]?(?:(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?|(?i:inf|infinity|nan))"
+
+_BYTES, _LINES = 1 << 20, 32  # fairseq starts with a long log
+
+
+class Head:
+    """`data` is the first megabyte, and `lines` are its first lines that are not blank."""
+
+    def __init__(self, file: InputFile, per_source: int | None) -> None:
+        self.file, self.per_source = file, per_source
+        data = os.pread(file.handle.fileno(), _BYTES, 0)
+        if b"\0" in data[:4]:
+            raise at(file.name, 1, NOT_UTF8)
+        if ends_lines_with_cr(data):
+            raise at(file.name, 1, LONE_CR)
+        self.data = data.removeprefix(codecs.BOM_UTF8)
+        lines = self.data.lstrip(b"\r\n").split(b"\n", _LINES)[:_LINES]
+        self.lines = [line for line in lines if line.strip()] or [b""]
+
+    @property
+    def is_whole_file(self) -> bool:
+        return self.file.size <= _BYTES
+
+    def share(self, pattern: bytes) -> float:
+        return share(pattern, self.lines)
+
+
+def share(pattern: bytes, lines: Sequence[bytes]) -> float:
+    """The share of the lines in which the pattern is found."""
+    search = re.compile(pattern).search
+    return sum(search(line) is not None for line in lines) / max(len(lines), 1)

@@ -1,0 +1,68 @@
+"""How a set of lists is given."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from .streams import Path
+
+if TYPE_CHECKING:
+    from .candidates import Candidates
+
+Paths = Path | Sequence[Path]
+
+
+class Input(NamedTuple):
+    """One set of n-best lists with the files that belong to it.
+
+    Args:
+        nbest: The lists: a file, several files to pool by id, or `Candidates`. A file may be
+            compressed, and "-" is standard input.
+        refs: One or more files of references, each with a line per sentence.
+        src: A file with the source of each sentence, for the features that use it.
+        targets: A file with a number per hypothesis, to learn in place of a metric.
+        features: Further features by name, each a file with a number per hypothesis.
+        encoding: That of all these files.
+        first_id: The id of the first sentence, where the files do not show it.
+        per_source: The number of lines in each list, for files without ids.
+    """
+
+    nbest: Paths | Candidates
+    refs: Paths = ()
+    src: Path | None = None
+    targets: Path | None = None
+    features: Mapping[str, Path] = {}
+    encoding: str = "utf-8"
+    first_id: int | None = None
+    per_source: int | None = None
+
+    @property
+    def in_memory(self) -> bool:
+        """Whether the lists are Python objects, and not files."""
+        return hasattr(self.nbest, "texts")
+
+    @property
+    def nbest_paths(self) -> list[Path]:
+        return [] if self.in_memory else as_paths(self.nbest)  # type: ignore[arg-type]
+
+    @property
+    def paths(self) -> list[Path]:
+        """All the files."""
+        paths = [*self.nbest_paths, *as_paths(self.refs), self.src, self.targets]
+        return [path for path in (*paths, *self.features.values()) if path is not None]
+
+
+def as_paths(paths: Paths) -> list[Path]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
+def as_input(nbest: Paths | Candidates | Input, refs: Paths = ()) -> Input:
+    """Lists in any of the forms that the API takes; `refs` take the place of their own."""
+    files = nbest if isinstance(nbest, Input) else Input(nbest)
+    return files._replace(refs=refs) if as_paths(refs) else files
+
+
+def paths_of(*sets: Input) -> list[Path]:
+    return [path for files in sets for path in files.paths]

@@ -1,0 +1,106 @@
+"""Opens lists, and the files that run parallel to them, as a `Source`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+
+import numpy as np
+
+from .._support.options import Text, Whole
+from ..errors import InputError
+from . import FORMATS
+from .base import MAX_LIST_LINES, FileFormat, Opening, Source
+from .columns import read_columns
+from .head import Head
+from .input import Input
+from .schema import ColumnGroup, feature_name
+from .sentences import read_sentences
+from .streams import open_input
+
+
+def open_source(
+    files: Input,
+    closing: ExitStack,
+    threads: int,
+    required: Sequence[ColumnGroup] = (),
+    by_id: bool = True,
+) -> Source:
+    """The lists, without their references, readable until `closing` is closed.
+
+    Every line must have the `required` features. Without `by_id` the lines stay in input order,
+    so that one id may come as several lists.
+    """
+    files = _checked(files)
+    opening = Opening(files, threads, [g for g in required if g.name not in files.features], by_id)
+    if files.in_memory:
+        from .candidates import open_candidates
+
+        source: Source = open_candidates(opening)
+    else:
+        source = _open_files(opening, closing)
+    return _with_source_sentences(_with_columns(source, files), files, threads)
+
+
+def _checked(files: Input) -> Input:
+    features = {feature_name(name): path for name, path in files.features.items()}
+    if len(features) < len(files.features):
+        raise InputError("two --feature options have the same name")
+    return files._replace(
+        features=features,
+        encoding=Text().check("encoding", files.encoding),
+        first_id=Whole().check("first_id", files.first_id),
+        per_source=Whole(1, MAX_LIST_LINES).check("per_source", files.per_source),
+    )
+
+
+def _open_files(opening: Opening, closing: ExitStack) -> Source:
+    files = opening.input
+    opened = [open_input(path, files.encoding, closing) for path in files.nbest_paths]
+    if not opened:
+        raise InputError("no n-best file was given")
+    heads = [Head(file, files.per_source) for file in opened]
+    found = _recognise(heads[0])
+    for head in heads[1:]:
+        if type(_recognise(head)) is not type(found) and head.file.size and opened[0].size:
+            raise InputError(f"{head.file.name}: its format differs from that of {opened[0].name}")
+    if found.has_ids and files.per_source is not None:
+        raise InputError(f"{opened[0].name}: the lines have ids, so leave out --per-source")
+    source = found.open(heads, opening)
+    if files.first_id is None or not found.has_ids:
+        return replace(source, first_id=found.first_id)
+    return replace(source, first_id=files.first_id)
+
+
+def _recognise(head: Head) -> FileFormat:
+    """A file that no format detects goes to the commonest one, which says what it expected."""
+    formats = (FORMATS[name]() for name in FORMATS)
+    return next((each for each in formats if each.detect(head)), FORMATS["moses"]())
+
+
+def _with_columns(source: Source, files: Input) -> Source:
+    """With the files that have one number per hypothesis."""
+    for group in source.groups:
+        if group.name in files.features:
+            raise InputError(
+                f"--feature {group.name}: the lists already have a feature of this name"
+            )
+    if files.targets is not None:
+        targets = read_columns([files.targets], *source.input_order(), files.encoding, finite=True)
+        source = replace(source, targets=targets[:, 0])
+    if files.features:
+        given = read_columns(list(files.features.values()), *source.input_order(), files.encoding)
+        groups = tuple(ColumnGroup(name, 1, True) for name in files.features)
+        source = replace(source, given=given, given_groups=groups)
+    return source
+
+
+def _with_source_sentences(source: Source, files: Input, threads: int) -> Source:
+    if files.src is not None:
+        sentences, lines = read_sentences([files.src], source, files.encoding, "source")
+        return replace(source.placed(lines, len(sentences)), source_sentences=sentences.take(lines))
+    own = source.own_sentences("source", threads)
+    if own is not None and (wrong := np.diff(own.bounds) != 1).any():
+        raise source.error(int(wrong.argmax()), 'expected one "source", as other lists have')
+    return replace(source, source_sentences=own)

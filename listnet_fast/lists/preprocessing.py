@@ -1,0 +1,67 @@
+"""What is done to lists before they are scored, in training and again in rescoring."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from .._support.members import Members
+from ..errors import InputError
+
+SUBWORD_MARKERS: tuple[str, ...] = ("bpe", "sentencepiece")
+SUITABLE = "auto"  # in place of a tokeniser: the one that suits the script of the lists at hand
+
+
+class FeatureSpec(NamedTuple):
+    """A feature to compute, with all the settings that its values depend on.
+
+    Args:
+        kind: One of the names of `--add`, or "neural".
+        label: What to call it, where one kind can be added several times.
+        options: The settings of this kind, such as {"model": "openai-community/gpt2"}.
+    """
+
+    kind: str
+    label: str = ""
+    options: Mapping[str, Any] = {}
+
+    @property
+    def name(self) -> str:
+        """That of its weight in a model."""
+        return f"@{self.label or self.kind}"
+
+    def to_json(self) -> str | dict[str, Any]:
+        if not self.label and not self.options:
+            return self.kind
+        return {name: value for name, value in self._asdict().items() if value}
+
+    @classmethod
+    def from_json(cls, data: Any) -> FeatureSpec:
+        if isinstance(data, str):
+            return cls(data)
+        members = Members(data, 'an item of "features"', cls._fields)
+        return cls(members.get("kind", ""), members.get("label", ""), members.get("options", {}))
+
+
+class Preprocessing(NamedTuple):
+    tokenize: str = "13a"  # for computed features; the metric has its own
+    lowercase: bool = False
+    subwords: tuple[str, ...] = ()  # the markers to undo
+    features: tuple[FeatureSpec, ...] = ()
+    tokenize_source: str = "13a"
+
+    def has(self, *kinds: str) -> bool:
+        """Whether a feature is of one of these kinds."""
+        return any(spec.kind in kinds for spec in self.features)
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict() | {"features": [spec.to_json() for spec in self.features]}
+
+    @classmethod
+    def from_json(cls, data: Any) -> Preprocessing:
+        members = Members(data, '"reading"', cls._fields)
+        given = {name: members.get(name, usual) for name, usual in cls._field_defaults.items()}
+        for marker in given["subwords"]:
+            if marker not in SUBWORD_MARKERS:
+                raise InputError(f'"{marker}" is unknown')
+        return cls(**given)._replace(features=tuple(map(FeatureSpec.from_json, given["features"])))

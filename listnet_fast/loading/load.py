@@ -1,0 +1,89 @@
+"""Reads tuning sets, and decides where their shards are kept."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+
+import numpy as np
+
+from .._support.parallel import each, thread_count
+from .._support.progress import Progress, quiet
+from ..errors import InputError
+from ..executors.base import Shards
+from ..executors.threads import MemoryShards
+from ..features.base import Feature
+from ..features.feature_set import FeatureSet
+from ..formats.input import Input
+from ..lists.container import Lists
+from .assembly import assemble
+from .building import Job, ShardReport, build_shard
+from .opening import prepare
+from .options import MetricOptions, Storage
+
+_SURELY_FITS = 32 << 20  # so little input is read without asking how much memory there is
+
+
+def load(
+    sets: Sequence[Input],
+    options: MetricOptions,
+    features: Sequence[Feature],
+    with_total: bool,
+    threads: int | None = None,
+    progress: Progress = quiet,
+    storage: Storage = Storage(),
+) -> Lists:
+    """The lists with `features` computed; `with_total` allows the decoder's total as one more."""
+    threads, specs = thread_count(threads), tuple(feature.spec for feature in features)
+    if (storage.cache or storage.scheduler) and any(files.in_memory for files in sets):
+        raise InputError("a cache or a scheduler needs lists in files, not Candidates")
+    if storage.cache is not None:
+        from .cache import cached
+
+        def read() -> Lists:
+            uncached = replace(storage, cache=None)
+            return load(sets, options, features, with_total, threads, progress, uncached)
+
+        return cached(read, sets, options, (specs, with_total), storage, threads)
+    with ExitStack() as closing:
+        sources, metric, preprocessing, spare = prepare(sets, options, closing, threads)
+        preprocessing = preprocessing._replace(features=specs)
+        job = Job(sources, FeatureSet.of(features, sources[0], preprocessing), metric)
+        shards, reports = _build(job, sets, storage, threads, progress)
+    groups = list(job.feature_set.groups)
+    # To Moses a label such as comet_qe is sparse. Where no feature comes and goes, it is not.
+    if not sources[0].omits_zeros and not any(report.features_vary for report in reports):
+        in_lists = sources[0].groups
+        groups[: len(in_lists)] = [group._replace(required=True) for group in in_lists]
+    # Pooled runs were decoded with different weights, so their totals cannot be compared.
+    pooled = any(source.schema.pooled or not source.has_total for source in sources)
+    lists = assemble(shards, reports, groups, metric, preprocessing, threads, with_total, pooled)
+    sizes = [np.diff(source.references.texts.offsets) for source in sources if source.references]
+    empty = sum(int(np.count_nonzero(size == 0)) for size in sizes)
+    return replace(
+        lists, counts=lists.counts._replace(spare_references=spare, empty_references=empty)
+    )
+
+
+def _build(
+    job: Job, sets: Sequence[Input], storage: Storage, threads: int, progress: Progress
+) -> tuple[Shards, Sequence[ShardReport]]:
+    if storage.scheduler is not None:
+        from .cluster import build_on_workers
+
+        return build_on_workers(job, sets, storage, progress)
+    if storage.max_memory is not None or job.size > _SURELY_FITS:
+        from ..executors.budget import Budget
+        from .bounded import build_within
+
+        return build_within(job, Budget.of(storage.max_memory), threads, progress)
+    return build_in_memory(job, threads, progress)
+
+
+def build_in_memory(
+    job: Job, threads: int, progress: Progress = quiet
+) -> tuple[Shards, Sequence[ShardReport]]:
+    batches = job.reader(progress)
+    built = each(lambda part: build_shard(batches(part), job.metric), job.parts(threads), threads)
+    return MemoryShards([shard for shard, _ in built], threads), [report for _, report in built]

@@ -1,0 +1,94 @@
+"""The model file: JSON, which is not trusted when it is read. docs/model.md describes it."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import TYPE_CHECKING, Any
+
+from .._support.members import Members, is_finite_number
+from ..errors import InputError
+from ..features import FEATURES
+from ..lists.preprocessing import Preprocessing
+from ..scorers import SCORERS
+from ..scorers.linear import Weights
+from .migration import from_format_1
+
+if TYPE_CHECKING:
+    from .model import Model
+
+FORMAT = 2
+
+_MEMBERS = ("format", "training", "reading", "required", "scorer", "weights")
+
+
+def text_of(model: Model) -> str:
+    head = {
+        "format": FORMAT,
+        "training": model.training,
+        "reading": model.preprocessing.to_json(),
+        "required": model.required,
+        "scorer": model.scorer.kind,
+        **model.scorer.to_json(),
+    }
+    lines = [f'  "{key}": {json.dumps(value, ensure_ascii=False)}' for key, value in head.items()]
+    # One line per name. Without `indent` the compiled encoder runs, which matters for a million
+    # weights; the values of a wide feature are then joined up again.
+    weights = json.dumps(dict(model.weights), ensure_ascii=False, separators=(",\n    ", ": "))
+    weights = re.sub(r',\n    (?!")', ", ", weights[1:-1])
+    lines.append(f'  "weights": {{\n    {weights}\n  }}')
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def fields_of(text: bytes, name: str) -> dict[str, Any]:
+    """Those of the `Model` in a file of any released format."""
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name}: not a model file: {error}") from None
+    if not isinstance(data, dict) or "format" not in data:
+        raise InputError(f'{name}: not a model file: it has no "format"')
+    if data["format"] not in (1, FORMAT):
+        raise InputError(
+            f"{name}: this release reads models of format 1 to {FORMAT}; upgrade listnet-fast"
+        )
+    try:
+        return _checked(from_format_1(data) if data["format"] == 1 else data)
+    except (InputError, UnicodeError) as error:
+        raise InputError(f"{name}: the model file is damaged: {error}") from None
+
+
+def _checked(data: dict[str, Any]) -> dict[str, Any]:
+    scorer = SCORERS[str(data.get("scorer", "linear"))]
+    members = Members(data, "it", (*_MEMBERS, *scorer.members))
+    if "weights" not in data:
+        raise InputError('it has no "weights"')
+    weights = _weights(members.get("weights", {}))
+    required: tuple[Any, ...] = members.get("required", ())
+    for name in required:
+        if not isinstance(name, str) or name not in weights:
+            raise InputError(f'"{name}" is unknown')
+    preprocessing = Preprocessing.from_json(data.get("reading", {}))
+    for spec in preprocessing.features:
+        if spec.kind not in FEATURES:
+            raise InputError(f'there is no built-in feature "{spec.kind}" in this release')
+    return {
+        "weights": weights,
+        "required": required,
+        "preprocessing": preprocessing,
+        "training": members.get("training", {}),
+        "scorer": scorer.from_json(members, weights),
+    }
+
+
+def _weights(given: dict[str, Any]) -> Weights:
+    "".join(given).encode()  # JSON can spell lone surrogates, which are no text
+    weights: dict[str, float | list[float]] = {}
+    for name, value in given.items():
+        if is_finite_number(value):
+            weights[name] = float(value)
+        elif isinstance(value, list) and value and all(map(is_finite_number, value)):
+            weights[name] = list(map(float, value))
+        else:
+            raise InputError(f"the weight of {name} is not a finite number")
+    return weights

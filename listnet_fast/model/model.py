@@ -1,0 +1,81 @@
+"""What training gives, and rescoring takes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..formats.schema import TOTAL, ColumnGroup, feature_name
+from ..formats.streams import Path, name_of, read_utf8, replacing
+from ..lists.preprocessing import Preprocessing
+from ..scorers.linear import Scorer, Weights
+from . import file
+
+_HAS_SPACE = re.compile(r"[\x00-\x20]").search
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Weights by name, and how to read the lists that they apply to.
+
+    `fit` and `Model.load` make one. To write one by hand, give the weights alone:
+    `Model({"lm": 0.5, "@length": 0.1})`.
+
+    Args:
+        weights: On the features' own scale, with a list for a feature that has several values.
+            Names that start with "@" are built in.
+        required: The features that every hypothesis must have.
+        preprocessing: The tokeniser, the subword markers to undo, and the features to compute.
+        training: The settings and the steps that produced it. They do not affect its scores.
+        scorer: What it adds to the weighted sum, if anything.
+    """
+
+    weights: Weights
+    required: tuple[str, ...] = ()
+    preprocessing: Preprocessing = Preprocessing()
+    training: Mapping[str, Any] = field(default_factory=dict)
+    scorer: Scorer = Scorer()
+
+    def __post_init__(self) -> None:
+        if _HAS_SPACE("".join(self.weights)):  # no line of a file can spell such a name
+            weights = {_spelled(name): value for name, value in self.weights.items()}
+            object.__setattr__(self, "weights", weights)
+            object.__setattr__(self, "required", tuple(map(_spelled, self.required)))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and self.to_json() == other.to_json()
+
+    @property
+    def required_groups(self) -> list[ColumnGroup]:
+        return [ColumnGroup(name, np.size(self.weights[name]), True) for name in self.required]
+
+    @property
+    def needs_total(self) -> bool:
+        return bool(self.weights.get(TOTAL)) or any(g.name == TOTAL for g in self.scorer.inputs)
+
+    def to_json(self) -> str:
+        """The text of its file."""
+        return file.text_of(self)
+
+    def save(self, path: Path) -> None:
+        """Writes its file to `path`, which is replaced only once the new one is whole."""
+        with replacing(path) as output:
+            output.write(self.to_json().encode())
+
+    @classmethod
+    def load(cls, path: Path) -> Model:
+        """Reads the file at `path`, from this release or an earlier one. It runs no code."""
+        return cls.parse(read_utf8(path), name_of(path))
+
+    @classmethod
+    def parse(cls, text: bytes, name: str) -> Model:
+        """The model in `text`, which messages call `name`."""
+        return cls(**file.fields_of(text, name))
+
+
+def _spelled(name: str) -> str:
+    return feature_name(name) if _HAS_SPACE(name) else name

@@ -1,0 +1,130 @@
+"""A model made ready to score. Every command and function that applies one goes through it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from .._support.arrays import Doubles
+from .._support.parallel import thread_count
+from .._support.progress import Progress, quiet
+from ..errors import InputError
+from ..features import BUILT_IN, LEARNT, PREFIXES, SELECTORS
+from ..features.feature_set import FeatureSet, load_features
+from ..features.length import PER_TOKEN
+from ..features.models.options import Runtime
+from ..formats.base import BATCH_BYTES, Source
+from ..formats.batch import Batch, Request
+from ..formats.input import Input
+from ..formats.opening import open_source
+from ..formats.schema import TOTAL, ColumnGroup
+from ..formats.streaming import streamed
+from ..formats.streams import Path
+from ..lists.preprocessing import SUITABLE, FeatureSpec, Preprocessing
+from ..model.model import Model
+from ..scorers.linear import BatchScorer, WeightTable
+
+_ENOUGH_LISTS = 16
+
+Result = TypeVar("Result")
+
+
+def as_model(model: Model | Path) -> Model:
+    """A model itself, the one in a file, or the one that chooses by one of the `SELECTORS`."""
+    if isinstance(model, Model):
+        return model
+    if isinstance(model, str) and model in SELECTORS:
+        return Model({FeatureSpec(model).name: 1.0}, preprocessing=Preprocessing(SUITABLE))
+    if isinstance(model, str) and not os.path.splitext(model)[1] and not os.path.exists(model):
+        raise InputError(f'"{model}" is no model file, and none of {", ".join(SELECTORS)}')
+    return Model.load(model)
+
+
+class BoundModel(NamedTuple):
+    """A model laid out for lists of one schema."""
+
+    feature_set: FeatureSet
+    scorer: BatchScorer
+    request: Request  # how to read the batches
+
+    def scores(self, batch: Batch, progress: Progress = quiet) -> Doubles:
+        """Each row's score; minus infinity for one with a filler or an infinite value."""
+        return self.scorer(self.feature_set.fill(batch, progress))
+
+
+class PreparedModel:
+    """A model with its weights in a table and its features loaded. Threads may share it."""
+
+    def __init__(self, model: Model, runtime: Runtime = Runtime()) -> None:
+        self.model, self.threads = model, thread_count(runtime.threads)
+        self._weights = WeightTable(model.weights)
+        self.features = load_features(self._weighted_features(), runtime)
+        # Only dense scores get a per-token version, so those that had one must be dense again.
+        per_token = [
+            ColumnGroup(name.removeprefix(PER_TOKEN), np.size(value))
+            for name, value in model.weights.items()
+            if name.startswith(PER_TOKEN) and name != PER_TOKEN + TOTAL
+        ]
+        optional = [group for group in per_token if group.name not in model.required]
+        self.dense_groups = model.required_groups + optional
+
+    def _weighted_features(self) -> list[FeatureSpec]:
+        """The features that count: those that the model lists, and built-in ones that it names."""
+        listed = {spec.name: spec for spec in self.model.preprocessing.features}
+        built_in = [FeatureSpec(kind) for kind in BUILT_IN if kind not in LEARNT]
+        specs = [*listed.values(), *(spec for spec in built_in if spec.name not in listed)]
+        inputs = [group.name for group in self.model.scorer.inputs]
+
+        def counts(spec: FeatureSpec) -> bool:
+            if spec.kind not in PREFIXES:
+                return spec.name in inputs or bool(np.any(self.model.weights.get(spec.name, 0)))
+            prefix = PREFIXES[spec.kind]
+            return self._weights.has_prefix(prefix) or any(x.startswith(prefix) for x in inputs)
+
+        return list(filter(counts, specs))
+
+    def bind(self, feature_set: FeatureSet) -> BoundModel:
+        scorer = self.model.scorer.bind(self._weights, feature_set.groups)
+        request = feature_set.request._replace(needs_total=self.model.needs_total)
+        return BoundModel(feature_set, scorer, request)
+
+    def open(self, files: Input, closing: ExitStack) -> Source:
+        """The lists, read as the model's own were."""
+        source, weights = (
+            open_source(files, closing, self.threads, self.dense_groups),
+            self.model.weights,
+        )
+        # In a few lists even the features on every line may be sparse ones that are simply unseen.
+        steady = [g.name for g in source.groups if g.required or len(source) >= _ENOUGH_LISTS]
+        found = any(group.name in weights for group in source.schema.groups)
+        if steady and not found and not all(name.startswith("@") for name in weights):
+            raise source.error(0, f"the lists have none of the model's features, but {steady[0]}")
+        return replace(source, subwords=self.model.preprocessing.subwords)
+
+    def scored(
+        self,
+        source: Source,
+        use: Callable[[Batch, Doubles], Result],
+        progress: Progress = quiet,
+        *,
+        spans: bool = False,
+        targets: bool = False,
+    ) -> Iterator[Result]:
+        """use(batch, scores) for every batch, computed in threads and yielded in order."""
+        feature_set = FeatureSet.of(self.features, source, self.model.preprocessing)
+        try:
+            bound = self.bind(feature_set)
+        except InputError as error:
+            raise source.error(0, str(error)) from None
+        request = bound.request._replace(spans=spans, targets=targets)
+
+        def read(part: Source) -> Iterator[Result]:
+            return (use(batch, bound.scores(batch, progress)) for batch in part.batches(request))
+
+        part_bytes = BATCH_BYTES // 2 if spans else BATCH_BYTES
+        return streamed(source, read, "rescoring", self.threads, progress, part_bytes)

@@ -1,0 +1,103 @@
+"""From input and options to a model, for `train`, `compare` and the Python API alike."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._support.options import Choice, flag_of, is_set
+from .._support.progress import Progress, quiet
+from ..errors import OptionError
+from ..features import completed
+from ..features.feature_set import load_features
+from ..features.models.options import Runtime
+from ..features.options import FeatureOptions
+from ..formats.input import Input
+from ..formats.schema import places
+from ..lists.container import Lists
+from ..lists.preprocessing import FeatureSpec
+from ..loading.load import load
+from ..loading.options import MetricOptions, Storage
+from ..model.model import Model
+from ..tuners.base import Fit
+from ..tuners.options import METHODS, TunerOptions
+from ..tuners.run import tune
+
+
+class ReadOptions(NamedTuple):
+    """All that decides what `Lists` hold and where."""
+
+    metric: MetricOptions = MetricOptions()
+    features: FeatureOptions = FeatureOptions()
+    storage: Storage = Storage()
+    runtime: Runtime = Runtime()
+
+    @classmethod
+    def among(cls, given: dict[str, Any]) -> ReadOptions:
+        """The options of every group out of `given`."""
+        return cls._make(group.among(given) for group in cls())
+
+    def for_tuner(self, tuner: TunerOptions) -> ReadOptions:
+        """The published method has the file's own features only."""
+        if not tuner.is_published_preset:
+            return self
+        return self._replace(features=replace(self.features, decoder_only=True))
+
+
+def tuner_options(method: str | None = None, **given: Any) -> TunerOptions:
+    """The options of a method, from the command line's text or from Python's values."""
+    kind = METHODS[Choice(METHODS).check("method", method) or "listnet"]
+    known = list(dict.fromkeys(name for each in METHODS.values() for name in each.declarations()))
+    for name, value in given.items():
+        if name not in known:
+            raise OptionError(f"{name} is no training option; they are method, {', '.join(known)}")
+        if name not in kind.declarations() and is_set(value):
+            raise OptionError(f"{flag_of(name)} does not apply to --method {kind.method}")
+    init = given.get("init")
+    if isinstance(init, str | os.PathLike):
+        from ..model.decoder import read_weights
+
+        given["init"] = read_weights(init)
+    elif isinstance(init, Model):
+        given["init"] = init.weights
+    return kind.among(given)
+
+
+def read_lists(sets: Sequence[Input], options: ReadOptions, progress: Progress = quiet) -> Lists:
+    """The tuning sets with their features. Those include the length and the total by default."""
+    with_defaults = not options.features.decoder_only
+    defaults = [FeatureSpec("length")] if with_defaults else []
+    specs = completed([*defaults, *options.features.add])
+    if options.storage.backend == "numpy":
+        from ..reference import reading
+
+        return reading.load(sets, options.metric, specs, with_defaults)
+    features, threads = load_features(specs, options.runtime), options.runtime.threads
+    return load(sets, options.metric, features, with_defaults, threads, progress, options.storage)
+
+
+def train(lists: Lists, options: TunerOptions, progress: Progress = quiet) -> tuple[Model, Fit]:
+    fit = tune(lists, options, progress)
+    return model_of(lists, fit, options), fit
+
+
+def model_of(lists: Lists, fit: Fit, options: TunerOptions) -> Model:
+    values = (fit.weights + 0.0).tolist()  # without minus zero
+    weights = {
+        name: values[place] if place.stop - place.start > 1 else values[place.start]
+        for name, place in places(lists.groups).items()
+    }
+    used = np.flatnonzero(fit.weights[lists.width :])
+    sparse = fit.weights[lists.width + used].tolist()
+    weights.update(zip(lists.sparse_names.take(used), sparse, strict=True))
+    return Model(
+        weights,
+        required=tuple(group.name for group in lists.groups if group.required),
+        preprocessing=lists.preprocessing,
+        training={"metric": lists.metric.signature, **options.settings(), "steps": list(fit.steps)},
+        scorer=fit.scorer,
+    )

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from .errors import InputError, ListnetError
+from .errors import InputError, InputWarning, ListnetError
 
 if TYPE_CHECKING:
     from .api import choose, cross_validate, evaluate_model, fit, predict, read, score_lists
@@ -21,6 +21,7 @@ __all__ = [
     "Candidates",
     "Input",
     "InputError",
+    "InputWarning",
     "ListnetError",
     "Model",
     "Ranker",

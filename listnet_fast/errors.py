@@ -1,4 +1,6 @@
-"""The errors that users are meant to read."""
+"""The errors and notes that users are meant to read."""
+
+import warnings
 
 
 class ListnetError(Exception):
@@ -11,6 +13,15 @@ class InputError(ListnetError, ValueError):
 
 class OptionError(InputError):
     """An option that is wrong whatever the input; the command line then exits with status 2."""
+
+
+class InputWarning(UserWarning):
+    """Something about the input that was handled, and that its owner should know of."""
+
+
+def note(message: str) -> None:
+    """Tells the user: as a line on standard error in a command, and as a warning in Python."""
+    warnings.warn(message, InputWarning, stacklevel=2)
 
 
 def at(name: str, line: int, cause: str) -> InputError:

@@ -6,17 +6,38 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Callable
-from typing import NoReturn
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn
 
-from ..errors import ListnetError, OptionError
+from ..errors import InputWarning, ListnetError, OptionError
+
+
+@contextmanager
+def _printing_notes(name: str) -> Iterator[None]:
+    """Prints each distinct note as one line, whatever Python's settings for warnings are."""
+    show_other, printed = warnings.showwarning, set()
+
+    def show(message: Warning | str, category: type[Warning], *where: Any, **more: Any) -> None:
+        if not issubclass(category, InputWarning):
+            show_other(message, category, *where, **more)
+        elif str(message) not in printed:
+            printed.add(str(message))
+            print(f"{name}: note: {message}", file=sys.stderr)
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", InputWarning)
+        warnings.showwarning = show
+        yield
 
 
 def exit_status(work: Callable[[], None], name: str = "listnet-fast") -> int:
     """Runs `work`. A failure that is not our own fault becomes one message and a status."""
     status = 1
     try:
-        work()
+        with _printing_notes(name):
+            work()
         sys.stdout.flush()
         return 0
     except SystemExit as stop:

@@ -12,6 +12,7 @@ import numpy as np
 
 from listnet_fast import Input, Ranker
 from listnet_fast._kernels.screen import first_highest
+from listnet_fast.checks.options import InputOptions
 from listnet_fast.loading.building import measure
 from listnet_fast.loading.opening import prepare
 from listnet_fast.loading.options import MetricOptions
@@ -47,8 +48,10 @@ def rows(setup: Setup) -> Iterator[Row]:
     features, statistics, sizes = [], [], []
     with ExitStack() as closing:
         files = Input(setup.large.nbest, setup.large.ref)
-        (source,), metric, *_ = prepare([files], MetricOptions(tokenize="none"), closing, 1)
-        for batch in source.batches():
+        (lists,), metric, _ = prepare(
+            [files], MetricOptions(tokenize="none"), InputOptions(), closing, 1
+        )
+        for batch in lists.source.batches():
             stats, columns = measure(batch, metric)
             features.append(batch.dense[batch.row_of])
             statistics.append(stats[:, columns[batch.row_of]])

@@ -11,6 +11,7 @@ import numpy as np
 
 from listnet_fast._kernels import bleu
 from listnet_fast._kernels.descent import Descent
+from listnet_fast.checks.options import InputOptions
 from listnet_fast.formats.batch import Batch
 from listnet_fast.formats.input import Input
 from listnet_fast.lists.shard import Shard
@@ -85,11 +86,15 @@ def _scoring(setup: Setup) -> Iterator[Row]:
     yield Row("`score`, large list", mine, "sacreBLEU", theirs.seconds, 100)
     with ExitStack() as closing:
         prepared = prepare(
-            [Input(setup.small.nbest, setup.small.ref)], MetricOptions(tokenize="none"), closing, 1
+            [Input(setup.small.nbest, setup.small.ref)],
+            MetricOptions(tokenize="none"),
+            InputOptions(),
+            closing,
+            1,
         )
         split = prepared.metric.tokenizer
         pairs = [
-            (b.words(split), split.groups(b.references)) for b in prepared.sources[0].batches()
+            (b.words(split), split.groups(b.references)) for b in prepared.sets[0].source.batches()
         ]
     reused, full = (
         setup.call(lambda reuse=reuse: [bleu.statistics(*pair, reuse=reuse) for pair in pairs])

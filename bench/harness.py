@@ -119,7 +119,8 @@ def ours(command: str, *options: str | Path | int) -> Command:
 
 def train(corpus: Corpus, *options: str | Path | int) -> Command:
     files = ("--nbest", corpus.nbest, "--ref", corpus.ref, "--out", "model.json")
-    return ours("train", *files, "--tokenize", "none", *options)
+    tokenize = () if "--tokenize" in options else ("--tokenize", "none")
+    return ours("train", *files, *tokenize, *options)
 
 
 def extractor(programs: Path, corpus: Corpus) -> Command:

@@ -10,6 +10,7 @@ import numpy as np
 from ._support.arrays import Doubles
 from ._support.options import split_options
 from ._support.progress import Progress, quiet
+from .checks.options import InputOptions
 from .features.models.options import Runtime
 from .formats.candidates import Candidates
 from .formats.input import Input, Paths, as_input
@@ -25,6 +26,7 @@ from .reports.verdict import Verdict
 
 if TYPE_CHECKING:
     from distributed import Client
+    from distributed.deploy import Cluster
 
 Nbest = Paths | Input | Candidates
 
@@ -37,13 +39,16 @@ def read(
     metric: str | None = None,
     tokenize: str | None = None,
     lowercase: bool = False,
+    text_norm: str = "none",
     subwords: str = "auto",
     trust_refs: bool = False,
+    trust_texts: bool = False,
+    allow_unused: bool = False,
     add: str | FeatureSpec | Sequence[str | FeatureSpec] = (),
     decoder_only: bool = False,
     max_memory: int | str | None = None,
     cache: Path | None = None,
-    scheduler: str | Client | None = None,
+    scheduler: str | Client | Cluster | None = None,
     backend: str = "compiled",
     device: str | None = None,
     batch_tokens: int | None = None,
@@ -61,14 +66,17 @@ def read(
         tokenize: "none", "13a", "zh", "char" or another of sacreBLEU's tokenisers. By default
             the one that suits the metric and the script.
         lowercase: Whether to ignore case.
-        subwords: "undo" or "keep" the markers "@@ " and U+2581; "auto" undoes those that the
-            references lack.
-        trust_refs: Accepts references that seem to belong to other sentences.
+        text_norm: "basic" ignores case and punctuation; "whisper-english" applies Whisper's rules.
+        subwords: "undo" or "keep" the markers "@@ " and U+2581. "auto" undoes them if the
+            hypotheses are evidently segmented, and the references are not.
+        trust_refs: Accepts references or pooled lists that seem to be of other sentences.
+        trust_texts: Accepts texts that seem to hold ids, scores, tags or markup.
+        allow_unused: Accepts options that have no effect.
         add: Features to compute: names such as "auto" or "consensus", and `neural(...)`.
         decoder_only: Leaves out the length and the total, so that a decoder can use the weights.
         max_memory: Bytes, or text such as "8G". Past it the lists stream from disk.
         cache: A folder that keeps the result for later runs.
-        scheduler: A Dask client or its address, to read and train on its workers.
+        scheduler: A Dask client, cluster or address, to read and train on its workers.
         backend: "numpy" runs the slow, readable reference.
         device: Where neural features run; by default a GPU if there is one.
         batch_tokens: The size of their batches.
@@ -95,7 +103,7 @@ def fit(lists: Lists, *, progress: Progress = quiet, **options: Any) -> Model:
             `method` ("listnet", "xbleu", "mert", "kbmira", "pro" or "mlp"), `l2`, `seed`,
             `init` (a `Model`, a weights file, or numbers by name) and `freeze` (the names of the
             features that keep their starting weights). An option that the method would ignore
-            is refused.
+            is refused, unless `allow_unused` is set.
 
     Example:
         fit(lists, method="kbmira", epochs=60, init="moses.ini", freeze="LM0")
@@ -104,26 +112,29 @@ def fit(lists: Lists, *, progress: Progress = quiet, **options: Any) -> Model:
     return train.train(lists, tuner, progress)[0]
 
 
-def choose(model: Model | Path, nbest: Nbest, **runtime: Any) -> list[str]:
+def choose(model: Model | Path, nbest: Nbest, **options: Any) -> list[str]:
     """The best text of each list, in the order of the ids; an empty one for a missing id.
 
     Args:
         model: A `Model`, the path of one, or a consensus such as "pairwise-chrf".
         nbest: As for `read`.
-        **runtime: `threads`, `device` and `batch_tokens`, as for `read`.
+        **options: `subwords`, `trust_refs`, `trust_texts`, `allow_unused`, `threads`, `device` and
+            `batch_tokens`, as for `read`. `trust_model` accepts lists whose features differ from
+            those that the model was trained on.
     """
-    return rescore.best_texts(PreparedModel(as_model(model), Runtime(**runtime)), as_input(nbest))
+    prepared = PreparedModel(as_model(model), *split_options(options, Runtime, InputOptions))
+    return rescore.best_texts(prepared, as_input(nbest))
 
 
-def predict(model: Model | Path, nbest: Nbest, **runtime: Any) -> list[Doubles]:
+def predict(model: Model | Path, nbest: Nbest, **options: Any) -> list[Doubles]:
     """The model's score of every hypothesis: an array for each item that `choose` gives.
 
     Args:
         model: As for `choose`.
         nbest: As for `read`.
-        **runtime: As for `choose`.
+        **options: As for `choose`.
     """
-    prepared = PreparedModel(as_model(model), Runtime(**runtime))
+    prepared = PreparedModel(as_model(model), *split_options(options, Runtime, InputOptions))
     return rescore.scores_by_list(prepared, as_input(nbest))
 
 
@@ -136,9 +147,11 @@ def score_lists(
         nbest: As for `read`.
         refs: As for `read`.
         threads: As for `read`.
-        **options: `metric`, `tokenize`, `lowercase`, `subwords` and `trust_refs`, as for `read`.
+        **options: `metric`, `tokenize`, `lowercase`, `text_norm`, `subwords`, `trust_refs` and
+            `trust_texts`, as for `read`.
     """
-    values = score.score(as_input(nbest, refs), MetricOptions(**options), threads)
+    scoring, checks = split_options(options, MetricOptions, InputOptions)
+    values = score.score(as_input(nbest, refs), scoring, checks, threads)
     return np.concatenate(list(values))
 
 
@@ -150,21 +163,25 @@ def evaluate_model(model: Model | Path, nbest: Nbest, refs: Paths = (), **option
         nbest: As for `read`.
         refs: As for `read`.
         **options: Those of `score_lists` and `choose`. The metric is by default the model's.
+            `allow_overlap` also counts the lists whose sentences the model was tuned on.
 
     Returns:
         A verdict to print, or to read with `as_dict()`.
     """
-    metric, runtime = split_options(options, MetricOptions, Runtime)
-    prepared = PreparedModel(as_model(model), runtime)
+    metric, runtime, checks = split_options(options, MetricOptions, Runtime, InputOptions)
+    prepared = PreparedModel(as_model(model), runtime, checks)
     return evaluation.evaluate(prepared, as_input(nbest, refs), metric)
 
 
-def cross_validate(lists: Lists, folds: int = 4, **options: Any) -> Verdict:
+def cross_validate(
+    lists: Lists, folds: int = 4, *, allow_overlap: bool = False, **options: Any
+) -> Verdict:
     """The verdict of `evaluate_model`, from the tuning lists alone.
 
     Args:
         lists: From `read`.
         folds: Each of so many blocks of lists is held out in turn.
+        allow_overlap: Lets lists with the same references or source fall into different folds.
         **options: Those of `fit`.
     """
-    return evaluation.cross_validate(lists, train.tuner_options(**options), folds)
+    return evaluation.cross_validate(lists, train.tuner_options(**options), folds, allow_overlap)

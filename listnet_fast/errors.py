@@ -1,5 +1,6 @@
 """The errors and notes that users are meant to read."""
 
+import sys
 import warnings
 
 
@@ -21,7 +22,10 @@ class InputWarning(UserWarning):
 
 def note(message: str) -> None:
     """Tells the user: as a line on standard error in a command, and as a warning in Python."""
-    warnings.warn(message, InputWarning, stacklevel=2)
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(f"{__package__}."):
+        frame, level = frame.f_back, level + 1  # the warning points at the user's own call
+    warnings.warn(message, InputWarning, stacklevel=level)
 
 
 def at(name: str, line: int, cause: str) -> InputError:

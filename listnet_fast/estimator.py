@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,12 @@ import numpy as np
 from ._kernels.screen import first_highest
 from ._support.arrays import Doubles, Ints
 from ._support.options import Switch
-from ._support.parallel import thread_count
+from ._support.parallel import each, thread_count
 from ._support.tokenizers import Tokenizer
 from .errors import InputError
 from .features.feature_set import FeatureSet
 from .features.models.options import Runtime
+from .formats.base import Source
 from .formats.matrix import Matrix, numbers
 from .formats.schema import feature_name
 from .lists.preprocessing import Preprocessing
@@ -22,7 +24,7 @@ from .loading.assembly import assemble
 from .loading.building import Job
 from .loading.load import build_in_memory
 from .metrics.targets import Cost, Gain
-from .pipelines.prepared import PreparedModel
+from .pipelines.prepared import BoundModel, PreparedModel
 from .pipelines.train import train, tuner_options
 
 _NO_GROUPS = (
@@ -151,7 +153,10 @@ class Ranker:
         labels = _labels(matrix, groups) if by_list or self.model_.scorer.inputs else None
         source, order = matrix.source(names, labels)
         model = PreparedModel(self.model_, Runtime(threads=self.threads))
-        scores = np.concatenate(list(model.scored(source, lambda batch, scores: scores)))
+        bound = model.bind(FeatureSet([], source.schema))
+        scores = np.concatenate(
+            each(partial(_scores_of, bound), source.batch_parts(), model.threads)
+        )
         return order, source.line_bounds, scores
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -182,6 +187,10 @@ class Ranker:
         from sklearn.utils import InputTags, Tags, TargetTags
 
         return Tags(None, TargetTags(required=True), input_tags=InputTags(sparse=True))
+
+
+def _scores_of(model: BoundModel, part: Source) -> Doubles:
+    return np.concatenate([model.scores(batch) for batch in part.batches(model.request)])
 
 
 def _labels(matrix: Matrix, groups: Any) -> Any:

@@ -105,3 +105,27 @@ lf_fault lf_read_extents(int64_t count, const int64_t *files, const int64_t *off
     }
     return LF_FINE;
 }
+
+lf_fault lf_cut_run(int64_t file, lf_style style, lf_extent *run, int64_t wanted, lf_buffer *window, lf_buffer *scratch) {
+    if (run->rows <= (wanted ? wanted : 1)) return LF_FINE;
+    for (int64_t size = run->size / run->rows * (wanted + 2) + 64;; size *= 2) {
+        if (size > run->size) size = run->size;
+        int64_t offset = wanted ? run->offset : run->offset + run->size - size, rows = 0;
+        uint8_t *data = lf_reserve(window, (size_t)size);
+        lf_fault fault = data ? lf_read_extents(1, &file, &offset, &size, data) : LF_NO_MEMORY;
+        if (fault) return fault;
+        lf_extent last = {0, 0, 0};
+        for (const uint8_t *p = data, *end; (end = memchr(p, '\n', (size_t)(data + size - p))); p = end + 1) {
+            lf_span id;
+            int64_t count;
+            if (p == data && offset > run->offset) continue; /* the window starts within this line */
+            if (lf_identify(style, (lf_span){p, end}, scratch, &id, &count)) return LF_FILE_CHANGED;
+            if (!count) continue;
+            if (wanted && rows >= wanted) return *run = (lf_extent){offset, p - data, rows}, LF_FINE;
+            rows += count;
+            last = (lf_extent){offset + (p - data), size - (p - data), count};
+        }
+        if (!wanted && last.rows) return *run = last, LF_FINE;
+        if (size == run->size) return LF_FINE;
+    }
+}

@@ -27,4 +27,11 @@ lf_fault lf_scan(int file, int64_t first, int64_t last, lf_names *ids, lf_index 
    by one byte gets a line feed there. */
 lf_fault lf_read_extents(int64_t count, const int64_t *files, const int64_t *offsets, const int64_t *sizes, uint8_t *out);
 
+/* Some whole lines of a file, and the number of hypotheses on them. */
+typedef struct { int64_t offset, size, rows; } lf_extent;
+
+/* Shortens a run to its first `wanted` hypotheses or, if `wanted` is 0, to its last one. A line that
+   holds several stays whole. Start `window` and `scratch` from all zeros, and free them at the end. */
+lf_fault lf_cut_run(int64_t file, lf_style style, lf_extent *run, int64_t wanted, lf_buffer *window, lf_buffer *scratch);
+
 #endif

@@ -104,3 +104,53 @@ uint8_t *lf_json_text(lf_span value, uint8_t *out) {
     }
     return out;
 }
+
+static const uint8_t *after_digits(const uint8_t *p, const uint8_t *end) {
+    const uint8_t *start = p;
+    while (p < end && lf_is_digit(*p)) p++;
+    return p > start ? p : NULL;
+}
+
+static int is_number(lf_span value) {
+    const uint8_t *first = value.start + (*value.start == '-'), *end = value.end, *p = after_digits(first, end);
+    if (!p) return LF_IS(value, "NaN") || LF_IS(value, "Infinity") || LF_IS(value, "-Infinity");
+    if (*first == '0' && p > first + 1) return 0;
+    if (p < end && *p == '.') p = after_digits(p + 1, end);
+    if (p && p < end && (*p | 32) == 'e') p = after_digits(p + 1 + (p[1] == '+' || p[1] == '-'), end);
+    return p == end;
+}
+
+static int has_valid_escapes(lf_span string) {
+    for (const uint8_t *p = string.start; (p = memchr(p, '\\', (size_t)(string.end - p))); p += 2)
+        if (!memchr("\"\\/bfnrt", p[1], 8) && code_unit(p, string.end) < 0) return 0;
+    return 1;
+}
+
+static int is_valid(lf_span value, int depth_left) {
+    uint8_t first = *value.start;
+    if (first == '"') return has_valid_escapes(value);
+    if ((first | 32) != '{') return LF_IS(value, "true") || LF_IS(value, "false") || LF_IS(value, "null") || is_number(value);
+    lf_json json = lf_json_open(value, first);
+    for (lf_span key, item; depth_left && lf_json_next(&json, &key, &item);)
+        if ((first == '{' && !has_valid_escapes(key)) || !is_valid(item, depth_left - 1)) return 0;
+    return depth_left && !json.broken;
+}
+
+int lf_json_is_valid(lf_span value) { return is_valid(value, 200); }
+
+lf_key lf_json_key(lf_span key) {
+    static const char NAMES[][16] = {"id",     "text",   "features",    "sparse",      "score",        "target", "references",
+                                     "source", "answer", "sentence_id", "translation", "translations", "scores"};
+    uint8_t plain[6 * sizeof *NAMES];
+    const uint8_t *name = key.start + 1, *end = key.end - 1;
+    if (end - name >= (int64_t)sizeof plain) return LF_KEY_OTHER;
+    for (const uint8_t *p = name; p < end; p++)
+        if (*p == '\\') {
+            name = plain, end = lf_json_text(key, plain);
+            break;
+        }
+    if (!end || end == name || end - name >= (int64_t)sizeof *NAMES) return LF_KEY_OTHER;
+    for (lf_key k = 0; k < LF_KEY_OTHER; k++)
+        if (*name == NAMES[k][0] && !NAMES[k][end - name] && end[-1] && !memcmp(name, NAMES[k], (size_t)(end - name))) return k;
+    return LF_KEY_OTHER;
+}

@@ -32,8 +32,8 @@ typedef struct {
        In every style, `total` is -1 if lines have none. */
     int64_t fields, features, total;
     int64_t style;
-    /* Whether lines have their style's optional part. LF_BARS: features after an alignment, in field 2.
-       Counted lines: a last field after the text. fairseq: P lines. LF_JSON: features besides the score. */
+    /* Whether lines have their style's optional part. LF_BARS: the field in which features follow
+       an alignment, or 0.       Counted lines: a last field after the text. fairseq: P lines. LF_JSON: features besides the score. */
     int64_t extras;
 } lf_layout;
 
@@ -57,6 +57,7 @@ typedef enum {
     LF_BAD_JSON,
     LF_BAD_STRING,
     LF_DISAGREES,
+    LF_KEY_TWICE,
 } lf_fault;
 
 LF_INLINE int lf_is_blank(uint8_t c) { return c == ' ' || c == '\t' || c == '\r'; }

@@ -18,10 +18,12 @@ typedef struct {
     uint64_t text_mask, row_mask;
     int64_t lines, rows, texts, first_row;
     struct { double total; uint64_t seed; int entered; } *notes; /* by row */
-    double last_total;
 } state;
 
-typedef struct { lf_span text, features, total, target; } fields;
+typedef struct {
+    lf_span text, features, total, target;
+    int failed; /* whether the decoder gave up on this sentence, so that its values are missing */
+} fields;
 
 LF_INLINE slot *find_slot(slot *slots, uint64_t mask, uint64_t hash) {
     uint64_t i = hash & mask;
@@ -75,7 +77,9 @@ static lf_fault add_row(state *s, const fields *f, uint64_t text_hash, uint64_t 
     double *values = piece->dense + s->rows * parser->width;
     memset(values, 0, (size_t)parser->width * sizeof *values);
     parser->values.entries = piece->indptr[s->rows];
-    if ((fault = lf_read_values(&parser->values, f->features, values, &piece->trouble))) return fault;
+    fault = lf_read_values(&parser->values, f->features, values, &piece->trouble);
+    if (fault && !f->failed) return fault;
+    for (int64_t column = 0; fault && column < parser->given_column; column++) values[column] = -INFINITY;
     *row = s->rows;
     piece->indptr[*row + 1] = parser->values.entries;
     s->notes[*row].seed = lf_mix(text_hash, seed), s->notes[*row].entered = 0;
@@ -128,11 +132,8 @@ LF_INLINE lf_fault add_line(state *s, const fields *f) {
         }
     }
     piece->row_of[s->lines++] = row;
-    piece->tally.falls += total < s->last_total;
-    piece->tally.rises += total > s->last_total;
     /* Totals are printed with few digits, and may be summed in another order. */
     piece->tally.disagreements += fabs(total - s->notes[row].total) > 1e-4 * fabs(total) + 1e-6;
-    s->last_total = total;
     return LF_FINE;
 }
 
@@ -181,11 +182,13 @@ static lf_fault add_divided(state *s, const uint8_t *start, const uint8_t **ends
         field_at(ends, count, layout.features + extra),
         field_at(ends, count, layout.total < 0 ? count : layout.total + extra),
         {start, start},
+        0,
     };
+    f.failed = f.features.start == f.features.end && LF_IS(f.total, "0.000"); /* as Joshua writes it */
     int no_total = layout.total >= 0 && f.total.start == f.total.end;
     if (extra && (no_total || f.features.start == f.features.end)) return LF_TOO_FEW_FIELDS;
     const uint8_t *features_end = f.features.end;
-    if (layout.extras && !(f.features = lf_with_appended(f.features, field_at(ends, count, 2 + extra), &s->parser->scratch)).start)
+    if (layout.extras && !(f.features = lf_with_appended(f.features, field_at(ends, count, layout.extras + extra), &s->parser->scratch)).start)
         return LF_NO_MEMORY;
     lf_fault fault = add_line(s, &f);
     if (fault || !(no_total || s->piece->spans)) return fault;
@@ -230,7 +233,7 @@ static lf_fault add_records(state *s, const uint8_t *p, const uint8_t *limit, in
         s->piece->trouble_at = reader.line.start - s->piece->data;
         if (fault) return fail(s, fault, reader.token);
         if (s->lines == last_line) return LF_FILE_CHANGED;
-        if ((fault = add_line(s, &(fields){r.text, r.features, r.total, r.target}))) return fault;
+        if ((fault = add_line(s, &(fields){r.text, r.features, r.total, r.target, 0}))) return fault;
         note_line(s, r.line, r.written_total.end, r.written_total, reader.layout.total >= 0 && r.total.start == r.total.end);
     }
 }
@@ -244,7 +247,7 @@ static lf_fault parse_list(state *s, int64_t list) {
     s->notes = lf_reserve(&parser->notes, (size_t)last_line * sizeof *s->notes);
     if (!s->text_slots || !s->row_slots || !s->notes || piece->list_lines[list] >= PLACE_MASK) return LF_NO_MEMORY;
     s->text_mask = (uint64_t)size - 1, s->row_mask = 2 * (uint64_t)size - 1;
-    s->last_total = NAN, s->first_row = s->rows;
+    s->first_row = s->rows;
     const uint8_t *p = piece->data + piece->list_starts[list], *limit = piece->data + piece->list_starts[list + 1];
     if (p < limit && limit[-1] != '\n') return LF_FILE_CHANGED;
     lf_fault fault = parser->layout.style == LF_BARS ? add_bars(s, p, limit, last_line) : add_records(s, p, limit, last_line);

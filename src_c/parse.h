@@ -9,7 +9,6 @@
 typedef struct { int64_t start, features_end, total_start, total_end, end; } lf_line_spans;
 
 typedef struct {
-    int64_t falls, rises;  /* how often the total does so from one line of a list to the next */
     int64_t disagreements; /* repeats with another total */
     int64_t no_total, first_without_total; /* a count of lines, and a position in the input */
     int64_t empty;         /* rows without text, in a style that has texts */

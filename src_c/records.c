@@ -157,15 +157,36 @@ LF_INLINE lf_span put_part(lf_span value, uint8_t **out) {
     return closed(start, out);
 }
 
-/* Writes a number or an array of them. A truth value is 1 or 0. */
+/* A truth value as 1 or 0, and null, which is a missing value, as minus infinity. */
+LF_INLINE lf_span as_number(lf_span value) {
+    static const uint8_t SPELLINGS[] = "10-inf";
+    if (LF_IS(value, "true")) return (lf_span){SPELLINGS, SPELLINGS + 1};
+    if (LF_IS(value, "false")) return (lf_span){SPELLINGS + 1, SPELLINGS + 2};
+    return LF_IS(value, "null") ? (lf_span){SPELLINGS + 2, SPELLINGS + 6} : value;
+}
+
+/* Finds a line's members by key; an absent one is empty. Those that no one reads are checked here. */
+static lf_fault find_members(lf_span line, lf_span found[LF_KEY_OTHER]) {
+    lf_json members = lf_json_open(line, '{');
+    for (lf_key k = 0; k < LF_KEY_OTHER; k++) found[k] = (lf_span){line.end - 1, line.end - 1};
+    for (lf_span key, value; lf_json_next(&members, &key, &value);) {
+        lf_key k = lf_json_key(key);
+        if (k > LF_KEY_TARGET && !(lf_json_is_valid(key) && lf_json_is_valid(value))) return LF_BAD_JSON;
+        if (k != LF_KEY_OTHER && !is_empty(found[k])) return LF_KEY_TWICE;
+        if (k != LF_KEY_OTHER) found[k] = value;
+    }
+    return members.broken ? LF_BAD_JSON : LF_FINE;
+}
+
+/* Writes a number or an array of them. */
 static lf_fault put_numbers(lf_reader *reader, lf_span value, uint8_t **out) {
     lf_json array = lf_json_open(value, '[');
     lf_span item = value;
     if (!array.broken && !lf_json_next(&array, NULL, &item)) return fail(reader, LF_NOT_A_NUMBER, value);
     do {
         if (*item.start == '"' || (*item.start | 32) == '{') return fail(reader, LF_NOT_A_NUMBER, item);
-        if (LF_IS(item, "true") || LF_IS(item, "false")) *(*out)++ = (uint8_t)('0' + (*item.start == 't'));
-        else *out = put(*out, item);
+        if (memchr(item.start, '=', (size_t)(item.end - item.start)) || item.end[-1] == ':') return fail(reader, LF_NOT_A_NUMBER, item);
+        *out = put(*out, as_number(item));
         *(*out)++ = ' ';
     } while (lf_json_next(&array, NULL, &item));
     return array.broken && *value.start == '[' ? fail(reader, LF_BAD_JSON, value) : LF_FINE;
@@ -189,21 +210,15 @@ static lf_fault put_features(lf_reader *reader, lf_span object, int sparse, uint
 }
 
 static lf_fault json_line(lf_reader *reader, lf_record *record, uint8_t *out) {
-    lf_json members = lf_json_open(record->line, '{');
-    lf_span none = {record->line.end - 1, record->line.end - 1}, text = none, dense = none, sparse = none, target = none;
-    record->written_total = none;
-    for (lf_span key, value; lf_json_next(&members, &key, &value);) {
-        if (LF_IS(key, "\"text\"")) text = value;
-        else if (LF_IS(key, "\"features\"")) dense = unless_null(value);
-        else if (LF_IS(key, "\"sparse\"")) sparse = unless_null(value);
-        else if (LF_IS(key, "\"score\"")) record->written_total = value;
-        else if (LF_IS(key, "\"target\"")) target = unless_null(value);
-    }
-    if (members.broken) return fail(reader, LF_BAD_JSON, record->line);
-    if (is_empty(text)) return fail(reader, LF_WRONG_SHAPE, record->line);
-    lf_fault fault = put_text(reader, text, &record->text, &out);
-    if (fault) return fault;
-    record->total = put_part(unless_null(record->written_total), &out), record->target = put_part(target, &out);
+    lf_span found[LF_KEY_OTHER];
+    lf_fault fault = find_members(record->line, found);
+    if (fault) return fail(reader, fault, record->line);
+    if (is_empty(found[LF_KEY_TEXT])) return fail(reader, LF_WRONG_SHAPE, record->line);
+    if ((fault = put_text(reader, found[LF_KEY_TEXT], &record->text, &out))) return fault;
+    lf_span dense = unless_null(found[LF_KEY_FEATURES]), sparse = unless_null(found[LF_KEY_SPARSE]);
+    record->written_total = found[LF_KEY_SCORE];
+    record->total = put_part(reader->layout.total < 0 ? unless_null(found[LF_KEY_SCORE]) : as_number(found[LF_KEY_SCORE]), &out);
+    record->target = put_part(as_number(unless_null(found[LF_KEY_TARGET])), &out);
     const uint8_t *start = out;
     if (!reader->layout.extras) out = put(out, record->total), *out++ = ' ';
     if ((fault = put_features(reader, dense, 0, &out)) || (fault = put_features(reader, sparse, 1, &out))) return fault;
@@ -215,17 +230,11 @@ typedef struct { lf_span id, text, score, texts, scores; } sockeye_members;
 
 /* Finds the members that matter, and counts the hypotheses. */
 static lf_fault sockeye_line(lf_span line, sockeye_members *found, int64_t *count) {
-    lf_json members = lf_json_open(line, '{');
-    lf_span key, value, none = {line.end, line.end};
-    *found = (sockeye_members){none, none, none, none, none};
-    while (lf_json_next(&members, &key, &value)) {
-        if (LF_IS(key, "\"sentence_id\"")) found->id = value;
-        else if (LF_IS(key, "\"translation\"")) found->text = value;
-        else if (LF_IS(key, "\"translations\"")) found->texts = value;
-        else if (LF_IS(key, "\"score\"")) found->score = value;
-        else if (LF_IS(key, "\"scores\"")) found->scores = value;
-    }
-    if (members.broken) return LF_BAD_JSON;
+    lf_span members[LF_KEY_OTHER], value;
+    lf_fault fault = find_members(line, members);
+    if (fault) return fault;
+    *found = (sockeye_members){members[LF_KEY_SENTENCE_ID], members[LF_KEY_TRANSLATION], members[LF_KEY_SCORE],
+                               members[LF_KEY_TRANSLATIONS], members[LF_KEY_SCORES]};
     *count = 1;
     if (is_empty(found->texts)) return is_empty(found->text) || is_empty(found->score) ? LF_WRONG_SHAPE : LF_FINE;
     lf_json texts = lf_json_open(found->texts, '['), scores = lf_json_open(found->scores, '[');
@@ -259,11 +268,16 @@ static lf_fault sockeye(lf_reader *reader, lf_record *record, uint8_t *out) {
     return sockeye_record(reader, record, found.text, found.score, out);
 }
 
-/* An id is a string or a number. */
+/* An id is a string or a number, and the number 7.0 is 7. */
 static lf_fault json_id(lf_span value, lf_buffer *scratch, lf_span *id) {
     *id = unless_null(value);
     if (is_empty(*id) || (*id->start | 32) == '{') return LF_WRONG_SHAPE;
-    if (*id->start != '"') return LF_FINE;
+    if (*id->start != '"') {
+        const uint8_t *last = id->end - 1;
+        while (last > id->start && *last == '0') last--;
+        if (*last == '.') id->end = last;
+        return lf_json_is_valid(value) ? LF_FINE : LF_BAD_JSON;
+    }
     uint8_t *out = lf_reserve(scratch, (size_t)(value.end - value.start));
     if (!out) return LF_NO_MEMORY;
     *id = (lf_span){out, lf_json_text(value, out)};
@@ -283,7 +297,7 @@ lf_fault lf_identify(lf_style style, lf_span line, lf_buffer *scratch, lf_span *
     if (style == LF_JSON) {
         lf_json members = lf_json_open(line, '{');
         for (lf_span key, value; lf_json_next(&members, &key, &value);)
-            if (LF_IS(key, "\"id\"")) return json_id(value, scratch, id);
+            if (lf_json_key(key) == LF_KEY_ID) return json_id(value, scratch, id);
         return members.broken ? LF_BAD_JSON : LF_WRONG_SHAPE;
     }
     if (style == LF_SOCKEYE) {
@@ -338,20 +352,21 @@ static lf_fault collect_text(lf_reader *reader, lf_span value, lf_collected *out
     return fault ? fail(reader, fault, value) : LF_FINE;
 }
 
-lf_fault lf_collect(lf_reader *reader, lf_span wanted, lf_collected *out) {
+lf_fault lf_collect(lf_reader *reader, lf_key wanted, lf_collected *out) {
     if (!out->count && !lf_zeroed(&out->offsets, sizeof(int64_t))) return LF_NO_MEMORY;
     lf_span held = {NULL, NULL}, key, value;
     while (reader->p < reader->limit) {
         reader->line = take_line(reader);
         lf_json members = lf_json_open(lf_trim(reader->line.start, reader->line.end), '{');
         while (lf_json_next(&members, &key, &value)) {
-            if (!lf_equal(key, wanted) || LF_IS(value, "null") || LF_IS(value, "[]")) continue;
+            if (lf_json_key(key) != wanted || LF_IS(value, "null") || LF_IS(value, "[]")) continue;
             if (held.start && !lf_equal(held, value)) return fail(reader, LF_DISAGREES, key);
             if (held.start) break;
             held = value;
             lf_json array = lf_json_open(held, '[');
             lf_fault fault = array.broken ? collect_text(reader, held, out) : LF_FINE;
-            while (!fault && lf_json_next(&array, NULL, &value)) fault = collect_text(reader, value, out);
+            while (!fault && lf_json_next(&array, NULL, &value))
+                if (!LF_IS(value, "null")) fault = collect_text(reader, value, out);
             if (fault) return fault;
             if (array.broken && *held.start == '[') return fail(reader, LF_BAD_JSON, held);
         }

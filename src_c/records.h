@@ -36,11 +36,12 @@ typedef struct {
     int64_t count;
 } lf_collected;
 
-/* Appends the string or strings that the reader's JSON lines hold under `key`, quotes included.
+/* Appends the string or strings that the reader's JSON lines hold under `key`.
    Any of the lines may hold them, but all that do must agree. */
-lf_fault lf_collect(lf_reader *reader, lf_span key, lf_collected *out);
+lf_fault lf_collect(lf_reader *reader, lf_key key, lf_collected *out);
 
-/* `features` followed by those that marian-scorer has put at the end of the `alignment` field.
+/* `features` followed by those that marian-scorer has put at the end of the `alignment` field,
+   which may also hold word scores.
    The start is NULL if memory runs out. */
 lf_span lf_with_appended(lf_span features, lf_span alignment, lf_buffer *scratch);
 

@@ -15,6 +15,7 @@ LAYERS = [
     "executors",
     "metrics",
     "features",
+    "checks",
     "loading",
     "scorers",
     "objectives",

@@ -6,6 +6,7 @@ cdef extern from "names.h" nogil:
 
     ctypedef struct lf_buffer:
         void *data
+        size_t capacity
 
     ctypedef struct lf_names:
         lf_buffer data, offsets

@@ -36,14 +36,17 @@ def scan(
 def read_extents(files: Ints, offsets: Ints, sizes: Ints) -> Bytes:
     """Extents of open files, end to end and with slack."""
 
+def cut_runs(files: Ints, extents: Ints, wanted: Ints, style: str) -> Ints:
+    """Each run's (offset, size, rows), cut to its first `wanted` hypotheses, or for 0 its last."""
+
 def survey(field: bytes, most: int = ...) -> tuple[list[tuple[bytes, int, str, bool]], bool]:
     """The (label, width, mark, glued) of a field's first groups, and whether nothing else came."""
 
 def first_record(lines: bytes, layout: Layout) -> tuple[bytes, bytes, bytes] | None:
     """The features, total and target of the first hypothesis, unless it is faulty. Not for bars."""
 
-def collect(data: Bytes, list_starts: Ints, key: bytes) -> TextLists:
-    """The strings that each list's JSON lines hold under a key, which is given with its quotes."""
+def collect(data: Bytes, list_starts: Ints, key: str) -> TextLists:
+    """The strings that each list's JSON lines hold under "references" or "source"."""
 
 def check_texts(texts: Texts) -> None:
     """Raises a `Fault` whose place is the first text that is past the limits."""

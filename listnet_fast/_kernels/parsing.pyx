@@ -32,7 +32,7 @@ cdef extern from "lines.h" nogil:
         LF_FINE, LF_NO_MEMORY, LF_READ_FAILED, LF_FILE_CHANGED, LF_LINE_TOO_LONG, LF_TEXT_TOO_LONG
         LF_TOO_MANY_NAMES, LF_WRONG_SHAPE, LF_TOO_FEW_FIELDS, LF_NOT_UTF8, LF_NOT_A_NUMBER, LF_BAD_TOTAL
         LF_WRONG_WIDTH, LF_MISSING_FEATURE, LF_EXTRA_FEATURE, LF_BAD_TARGET, LF_BAD_JSON, LF_BAD_STRING
-        LF_DISAGREES
+        LF_DISAGREES, LF_KEY_TWICE
 
     bint lf_is_counted(lf_style style)
     lf_fault lf_check_text(lf_span text, int wide)
@@ -53,7 +53,10 @@ cdef extern from "records.h" nogil:
         int64_t count
 
     lf_fault lf_next_record(lf_reader *reader, lf_record *record)
-    lf_fault lf_collect(lf_reader *reader, lf_span key, lf_collected *out)
+    ctypedef enum lf_key:
+        LF_KEY_REFERENCES, LF_KEY_SOURCE
+
+    lf_fault lf_collect(lf_reader *reader, lf_key key, lf_collected *out)
 
 cdef extern from "index.h" nogil:
     ctypedef struct lf_index:
@@ -61,7 +64,11 @@ cdef extern from "index.h" nogil:
         int64_t style, per_source, before, count, lines, faulty_size
         char faulty[200]
 
+    ctypedef struct lf_extent:
+        int64_t offset, size, rows
+
     void free(void *p)
+    lf_fault lf_cut_run(int64_t file, lf_style style, lf_extent *run, int64_t wanted, lf_buffer *window, lf_buffer *scratch)
     lf_fault lf_scan(int file, int64_t first, int64_t last, lf_names *ids, lf_index *index)
     lf_fault lf_read_extents(int64_t count, const int64_t *files, const int64_t *offsets, const int64_t *sizes, uint8_t *out)
 
@@ -96,7 +103,7 @@ cdef extern from "parse.h" nogil:
         int64_t width, mark, glued
 
     ctypedef struct lf_tally:
-        int64_t falls, rises, disagreements, no_total, first_without_total, empty
+        int64_t disagreements, no_total, first_without_total, empty
 
     ctypedef struct lf_parser:
         lf_layout layout
@@ -162,6 +169,7 @@ _FAULT_NAMES = {
     LF_BAD_JSON: "bad json",
     LF_BAD_STRING: "bad string",
     LF_DISAGREES: "disagrees",
+    LF_KEY_TWICE: "key twice",
 }
 
 
@@ -229,6 +237,28 @@ def read_extents(files, offsets, sizes):
     return data
 
 
+def cut_runs(files, extents, wanted, str style):
+    cdef int64_t count = len(files), i
+    cdef lf_style kind = STYLES[style]
+    cdef const int64_t *file = as_ints(files, count)
+    cdef const int64_t *rows = as_indices(wanted, count, 1 << 20)
+    result = np.array(extents, np.int64, order="C")
+    cdef lf_extent *runs = <lf_extent *>as_indices(result, 3 * count, 1LL << 60)
+    cdef lf_buffer window = lf_buffer(NULL, 0), scratch = lf_buffer(NULL, 0)
+    cdef lf_fault fault = LF_FINE
+    cdef int error
+    with nogil:
+        for i in range(count):
+            fault = lf_cut_run(file[i], kind, runs + i, rows[i], &window, &scratch)
+            if fault:
+                break
+        error = errno
+        free(window.data)
+        free(scratch.data)
+    check(fault, error, ())
+    return result
+
+
 def survey(bytes field, int64_t most=1LL << 62):
     field = field.strip(b" \t\r")
     padded = field + bytes(LF_SLACK + 1)
@@ -261,11 +291,11 @@ def first_record(bytes lines, layout):
         free(scratch.data)
 
 
-def collect(data, list_starts, bytes key):
+def collect(data, list_starts, str key):
     cdef int64_t lists = len(list_starts) - 1, i
     cdef const uint8_t *start = as_bytes(data, len(data))
     cdef const int64_t *offsets = as_offsets(list_starts, lists, len(data) - LF_SLACK)
-    cdef lf_span wanted = lf_span(key, <const uint8_t *>key + len(key))
+    cdef lf_key wanted = {"references": LF_KEY_REFERENCES, "source": LF_KEY_SOURCE}[key]
     cdef lf_reader reader
     cdef lf_collected found
     cdef lf_fault fault = LF_FINE

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+from .cgroups import core_limits
 from .options import Whole
 
 Item = TypeVar("Item")
@@ -20,7 +21,8 @@ def thread_count(asked: int | None) -> int:
     count: int | None = Whole(at_least=1).check("threads", asked)
     if count is not None:
         return count
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([cores or 1, *core_limits()])
 
 
 def each(function: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:

@@ -60,6 +60,12 @@ class Texts:
         data[lines.offsets[1:] - 1] = ord("\n")
         return lines
 
+    def without_blank_ending(self) -> Texts:
+        count = len(self)
+        while count and not self[count - 1].strip():
+            count -= 1
+        return self.part(0, count)
+
     def start_with(self, prefix: str) -> Flags:
         """Which texts have this prefix, of at most `SLACK` bytes."""
         wanted = prefix.encode()
@@ -103,6 +109,16 @@ class TextLists:
         """Lists start to stop - 1, with no text copied."""
         first, last = self.bounds[start], self.bounds[stop]
         return TextLists(self.texts.part(first, last), self.bounds[start : stop + 1] - first)
+
+    def without_blanks(self) -> TextLists:
+        """Without the blank texts of lists that have others. A list of blanks keeps its first."""
+        if len(self.texts) == len(self) or not np.diff(self.bounds).all():
+            return self
+        keep = np.diff(kernels.tokenize(self.texts, "none")[1]) > 0
+        keep[self.bounds[:-1]] |= ~np.logical_or.reduceat(keep, self.bounds[:-1])
+        if keep.all():
+            return self
+        return TextLists(self.texts.take(np.flatnonzero(keep)), offsets_of(keep)[self.bounds])
 
     def take(self, indices: Ints) -> TextLists:
         if len(indices) == len(self) and (np.diff(indices) == 1).all():

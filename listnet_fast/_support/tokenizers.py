@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
 from typing import NamedTuple
 
 import numpy as np
 
 from .._kernels import words as kernels
-from ..errors import InputError
+from ..errors import InputError, ListnetError
 from .arrays import Flags
 from .texts import TextLists, Texts
+
+TEXT_NORMS = ("none", "basic", "whisper-english")
 
 _HAN = ((0x3400, 0x9FFF), (0xF900, 0xFAFF))
 # Kana, Thai and Lao, Burmese, Khmer.
@@ -23,9 +27,16 @@ class Tokenizer(NamedTuple):
 
     name: str = "13a"
     lowercase: bool = False
+    text_norm: str = "none"  # one of TEXT_NORMS
+
+    @property
+    def ignores_case(self) -> bool:
+        return self.lowercase or self.text_norm != "none"
 
     def __call__(self, texts: Texts) -> Texts:
-        if self.lowercase:
+        if self.text_norm != "none":
+            texts = Texts.of(map(_normaliser(self.text_norm), texts))
+        elif self.lowercase:
             texts = _lowered(texts)
         if self.name in kernels.TOKENIZERS:
             return Texts(*kernels.tokenize(texts, self.name))
@@ -42,6 +53,32 @@ def _lowered(texts: Texts) -> Texts:
         return Texts.of(map(str.lower, texts))
     lowered = np.frombuffer(data.lower() + bytes(kernels.SLACK), np.uint8)
     return Texts(lowered, texts.offsets - texts.offsets[0])
+
+
+class _WithoutPunctuation(dict[int, int | None]):
+    """A table for `str.translate` that fills itself, since Unicode is large."""
+
+    def __missing__(self, code: int) -> int | None:
+        self[code] = None if unicodedata.category(chr(code)).startswith("P") else code
+        return self[code]
+
+
+@cache
+def _normaliser(name: str) -> Callable[[str], str]:
+    """Both kinds also turn the text into lower case."""
+    if name == "basic":
+        table = _WithoutPunctuation()
+        return lambda text: text.lower().translate(table)
+    if name != "whisper-english":
+        raise InputError(f'there is no text normalisation "{name}"')
+    try:
+        english = import_module("whisper_normalizer.english")
+    except ImportError:
+        raise ListnetError(
+            "--text-norm whisper-english needs an extra: pip install '.[speech]' in the checkout"
+        ) from None
+    normalise: Callable[[str], str] = english.EnglishTextNormalizer()
+    return normalise
 
 
 @cache

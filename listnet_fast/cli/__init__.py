@@ -65,8 +65,9 @@ def _dispatch(argv: Sequence[str]) -> None:
         parser.parse_args(argv)
     command = import_module(f"{__name__}.{argv[0].replace('-', '_')}")
     parser = _parser(f"listnet-fast {argv[0]}", command.__doc__)
-    command.add_arguments(parser)
-    command.run(parser.parse_args(argv[1:]))
+    from .arguments import parse  # it imports NumPy, as every command does
+
+    command.run(parse(parser, command.add_arguments, argv[1:]))
 
 
 def run(argv: Sequence[str]) -> int:

@@ -15,6 +15,7 @@ import json
 import os
 from argparse import ArgumentParser, Namespace
 
+from ..formats.streams import print_result
 from ..pipelines.train import ReadOptions
 from ..reports.comparison import CONTENDERS, compare
 from . import options
@@ -64,6 +65,6 @@ def run(args: Namespace) -> None:
             progress=bar,
             **{name: given[name] for group in ReadOptions() for name in group.declarations()},
         )
-    print(json.dumps(comparison.as_dict(), indent=2) if args.json else comparison, flush=True)
+    print_result(json.dumps(comparison.as_dict(), indent=2) if args.json else str(comparison))
     if args.plots:
         draw(comparison, args.plots)

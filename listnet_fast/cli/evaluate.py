@@ -13,6 +13,7 @@ from __future__ import annotations
 import json
 from argparse import ArgumentParser, Namespace
 
+from ..formats.streams import print_result
 from ..loading.options import MetricOptions
 from ..reports.evaluation import evaluate
 from . import options
@@ -26,6 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON in place of text")
     options.add_input(parser)
     options.add_metric(parser)
+    options.add_checks(parser, "trust_model", "allow_overlap")
     add_runtime(parser)
 
 
@@ -33,4 +35,4 @@ def run(args: Namespace) -> None:
     files, model = options.input_of(args), model_of(args)
     with Bar() as bar:
         verdict = evaluate(model, files, MetricOptions.among(vars(args)), bar)
-    print(json.dumps(verdict.as_dict(), indent=2) if args.json else verdict)
+    print_result(json.dumps(verdict.as_dict(), indent=2) if args.json else str(verdict))

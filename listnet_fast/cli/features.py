@@ -11,10 +11,11 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
+from ..checks.options import InputOptions
 from ..features.models.options import Runtime
 from ..features.options import FeatureOptions
 from ..formats.streams import replacing
-from ..lists.preprocessing import SUBWORD_MARKERS, SUITABLE, Preprocessing
+from ..lists.preprocessing import SUITABLE, Preprocessing
 from ..loading.options import MetricOptions
 from ..pipelines.annotate import annotate
 from . import options
@@ -28,22 +29,23 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_input(parser, references=False)
     group = parser.add_argument_group("built-in features")
     add_declared(group, FeatureOptions, ["add"])
-    add_declared(group, MetricOptions, ["tokenize", "lowercase", "subwords"])
+    add_declared(group, MetricOptions, ["tokenize", "lowercase", "text_norm"])
     add_models(parser)
+    options.add_checks(parser)
     add_runtime(parser)
 
 
 def run(args: Namespace) -> None:
     files, text = options.input_of(args), MetricOptions.among(vars(args))
-    options.refuse_overwriting(args.out, files.paths)
+    checks, runtime = InputOptions.among(vars(args)), Runtime.among(vars(args))
     built_in = {spec.kind: spec for spec in FeatureOptions.among(vars(args)).add}
     preprocessing = Preprocessing(
         tokenize=text.tokenize or SUITABLE,
         lowercase=text.lowercase,
-        subwords=SUBWORD_MARKERS if text.subwords == "undo" else (),
+        text_norm=text.text_norm,
         features=(*built_in.values(), *models_of(args)),
         tokenize_source=SUITABLE,
     )
     with replacing(args.out) as output, Bar() as bar:
-        for piece in annotate(files, preprocessing, Runtime.among(vars(args)), bar):
+        for piece in annotate(files, preprocessing, checks, runtime, bar):
             output.write(piece.data)

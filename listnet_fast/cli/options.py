@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import os
 from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
 
+from ..checks.options import InputOptions
 from ..errors import InputError
+from ..formats import FORMATS
 from ..formats.input import Input, paths_of
-from ..formats.streams import Path
 from ..loading.options import MetricOptions
 from .declared import add_declared
 
@@ -67,6 +66,7 @@ def add_input(parser: ArgumentParser, references: bool = True) -> None:
         help="add a column of scores, one per hypothesis",
     )
     add("--per-source", metavar="N", help="for files with N lines per source and no ids")
+    add("--format", metavar="NAME", help=f"instead of recognising it: {', '.join(FORMATS)}")
     add("--encoding", default="utf-8", metavar="NAME", help="of all input files (default: utf-8)")
     add(
         "--first-id",
@@ -87,6 +87,7 @@ def input_of(args: Namespace) -> Input:
         args.encoding,
         args.first_id,
         args.per_source,
+        args.format,
     )
     refuse_shared_stdin(files)
     return files
@@ -97,14 +98,14 @@ def refuse_shared_stdin(*sets: Input) -> None:
         raise InputError("only one file can come from standard input")
 
 
-def refuse_overwriting(output: Path, inputs: Iterable[Path]) -> None:
-    for path in inputs if output != "-" and os.path.isfile(output) else ():
-        if os.path.exists(path) and os.path.samefile(path, output):
-            raise InputError(f"{output} is also an input; write to another file")
-
-
 def add_metric(parser: ArgumentParser) -> None:
     add_declared(parser.add_argument_group("metric"), MetricOptions)
+
+
+def add_checks(parser: ArgumentParser, *names: str) -> None:
+    """The overrides that every command with lists has, and those named."""
+    group = parser.add_argument_group("checks (see docs/input.md)")
+    add_declared(group, InputOptions, ["subwords", "trust_refs", "trust_texts", *names])
 
 
 def add_output(parser: ArgumentParser) -> None:

@@ -38,7 +38,8 @@ def exit_status(work: Callable[[], None], name: str = "listnet-fast") -> int:
     try:
         with _printing_notes(name):
             work()
-        sys.stdout.flush()
+        if sys.stdout is not None:
+            sys.stdout.flush()
         return 0
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else 0
@@ -62,11 +63,18 @@ def exit_status(work: Callable[[], None], name: str = "listnet-fast") -> int:
 def own_process(work: Callable[[], int]) -> NoReturn:
     """Runs `work` as the whole of this process, with the settings that a library may not make."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting threads doubles NumPy's import
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) != signal.SIG_IGN:  # as it is under nohup
+            signal.signal(ending, signal.default_int_handler)  # so that drafts are removed
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        pass  # a standard stream was closed, and no file of the user's may take its number
+    os.close(descriptor)
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
     gc.set_threshold(200_000)
     status = work()
     try:
         sys.stderr.flush()
-        sys.stdout.flush()
+        if sys.stdout is not None:
+            sys.stdout.flush()
     finally:
         os._exit(status)  # every file is closed, and tearing down the interpreter takes long

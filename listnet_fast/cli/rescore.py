@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
+from ..checks.options import InputOptions
 from ..features import SELECTORS
 from ..features.models.options import Runtime
 from ..formats.streams import replacing
@@ -29,7 +30,7 @@ def add_model(parser: ArgumentParser) -> None:
 
 def model_of(args: Namespace) -> PreparedModel:
     model = as_model(args.select) if args.select else Model.load(args.model)
-    return PreparedModel(model, Runtime.among(vars(args)))
+    return PreparedModel(model, Runtime.among(vars(args)), InputOptions.among(vars(args)))
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -39,12 +40,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--reorder", action="store_true", help="write the whole lists, best first, with new totals"
     )
     options.add_input(parser, references=False)
+    options.add_checks(parser, "trust_model")
     add_runtime(parser)
 
 
 def run(args: Namespace) -> None:
     files = options.input_of(args)
-    options.refuse_overwriting(args.out, filter(None, [args.model, *files.paths]))
     model = model_of(args)
     with replacing(args.out) as output, Bar() as bar:
         for piece in rescore(model, files, args.reorder, bar):

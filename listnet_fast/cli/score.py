@@ -10,6 +10,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from .._kernels.numbers import decimal_lines
+from ..checks.options import InputOptions
 from ..features.models.options import Runtime
 from ..formats.streams import replacing
 from ..loading.options import MetricOptions
@@ -23,12 +24,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_output(parser)
     options.add_input(parser)
     options.add_metric(parser)
+    options.add_checks(parser)
     add_declared(parser, Runtime, ["threads"])
 
 
 def run(args: Namespace) -> None:
     files = options.input_of(args)
-    options.refuse_overwriting(args.out, files.paths)
+    scoring, checks = MetricOptions.among(vars(args)), InputOptions.among(vars(args))
     with replacing(args.out) as output, Bar() as bar:
-        for values in score(files, MetricOptions.among(vars(args)), args.threads, bar):
+        for values in score(files, scoring, checks, args.threads, bar):
             output.write(decimal_lines(values).data)

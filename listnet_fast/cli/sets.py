@@ -19,6 +19,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "src": {},
     "feature": {"type": options.named_file, "metavar": "NAME=FILE"},
     "per-source": {"metavar": "N", "help": "default: as for the main set"},
+    "format": {"metavar": "NAME", "help": "default: as for the main set"},
     "first-id": {"metavar": "N", "help": "default: as for the main set"},
 }
 

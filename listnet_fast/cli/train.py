@@ -15,9 +15,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
-from ..formats.input import paths_of
 from ..formats.streams import replacing
-from ..loading.options import MetricOptions
 from ..pipelines.train import ReadOptions, read_lists, train
 from ..reports.summary import training_summary
 from . import options
@@ -43,9 +41,7 @@ def run(args: Namespace) -> None:
     (sets, test), tuner = sets_of(args), tuning_of(args)
     args.decoder_only |= bool(args.weights_out)
     reading = ReadOptions.among(reading_of(args)).for_tuner(tuner)
-    inputs = paths_of(*sets, *filter(None, [test]))
-    options.refuse_overwriting(args.out, inputs)
-    check_weights_out(args, inputs, tuner.linear and not reading.features.add and not args.feature)
+    check_weights_out(args, tuner.linear and not reading.features.add and not args.feature)
     verdicts = []
     with replacing(args.out) as output, Bar() as bar:
         lists = read_lists(sets, reading, bar)
@@ -55,11 +51,12 @@ def run(args: Namespace) -> None:
             from ..reports import evaluation
 
             if args.cv is not None:
-                verdicts.append(evaluation.cross_validate(lists, tuner, args.cv, bar))
+                verdicts.append(
+                    evaluation.cross_validate(lists, tuner, args.cv, args.allow_overlap, bar)
+                )
             if test:
-                prepared = PreparedModel(model, reading.runtime)
-                trust = MetricOptions(trust_refs=reading.metric.trust_refs)
-                verdicts.append(evaluation.evaluate(prepared, test, trust, bar))
+                prepared = PreparedModel(model, reading.runtime, reading.input)
+                verdicts.append(evaluation.evaluate(prepared, test, progress=bar))
         output.write(model.to_json().encode())
         if args.weights_out:
             # Moses' rescore.py wants a weight for every label, even if that is 0.

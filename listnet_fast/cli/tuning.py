@@ -12,11 +12,13 @@ from ..pipelines.train import tuner_options
 from ..tuners.options import METHODS, TunerOptions
 from .declared import add_declared, add_flag
 from .models import add_models, add_runtime, models_of
+from .options import add_checks
 
 
 def add_reading(parser: ArgumentParser) -> None:
     add_declared(parser.add_argument_group("features"), FeatureOptions)
     add_models(parser)
+    add_checks(parser, "trust_model", "allow_overlap")
     add_declared(parser.add_argument_group("large lists (results do not depend on these)"), Storage)
     add_runtime(parser)
 
@@ -45,4 +47,6 @@ def add_tuning(parser: ArgumentParser) -> None:
 
 
 def tuning_of(args: Namespace) -> TunerOptions:
-    return tuner_options(args.method, **{name: getattr(args, name) for name in _tuner_flags()})
+    return tuner_options(
+        args.method, args.allow_unused, **{name: getattr(args, name) for name in _tuner_flags()}
+    )

@@ -9,11 +9,11 @@ from __future__ import annotations
 
 import os
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from ..errors import InputError
 from ..formats.streams import Path, replacing
-from ..model.decoder import FORMATS, decoder_weights
+from ..model.decoder import FORMATS, decoder_weights, is_moses_ini
 from ..model.model import Model
 from . import options
 
@@ -25,7 +25,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    options.refuse_overwriting(args.out, filter(None, [args.model, args.moses_ini]))
     write_weights(Model.load(args.model), args.out, args)
 
 
@@ -46,7 +45,7 @@ def _add_form(add: Callable[..., object]) -> None:
     add("--moses-ini", metavar="FILE", help="write a copy of this file with the new weights")
 
 
-def check_weights_out(args: Namespace, inputs: Sequence[Path], suits_decoder: bool) -> None:
+def check_weights_out(args: Namespace, suits_decoder: bool) -> None:
     """Says before training what would keep `train` from writing the weights."""
     if not args.weights_out:
         if args.weights_format or args.moses_ini:
@@ -59,13 +58,14 @@ def check_weights_out(args: Namespace, inputs: Sequence[Path], suits_decoder: bo
         )
     if os.path.realpath(args.weights_out) == os.path.realpath(args.out):
         raise InputError("--weights-out and --out name the same file")
-    options.refuse_overwriting(args.weights_out, [*inputs, *filter(None, [args.moses_ini])])
     if args.moses_ini:
         os.stat(args.moses_ini)
-        options.refuse_overwriting(args.out, [args.moses_ini])
 
 
 def write_weights(model: Model, path: Path, args: Namespace) -> None:
-    text = decoder_weights(model, args.weights_format or "ini", args.moses_ini)
+    form, original = args.weights_format or "ini", args.moses_ini
+    if form == "ini" and original is None and is_moses_ini(path):
+        original = path  # all but its weights stay
+    text = decoder_weights(model, form, original)
     with replacing(path) as output:
         output.write(text.encode())

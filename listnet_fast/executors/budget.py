@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import re
 import resource
-from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
+from .._support.cgroups import memory_limits
 from ..errors import InputError
+
+WEIGHT_BYTES = 600  # that a tuner needs for each: the vectors of L-BFGS, and the name in the model
 
 _INTERPRETER = 40_000_000  # Python, NumPy and the kernels
 _THREAD = 20_000_000  # a batch of text and all that is made from it
@@ -33,26 +34,9 @@ def megabytes(size: int) -> str:
     return f"{-(-size // 10**6):,} MB"
 
 
-def container_limits(root: str = "/") -> Iterator[int]:
-    """The memory limits of this process' control groups, version 1 or 2, and of their parents."""
-    entries = []
-    with suppress(OSError), open(os.path.join(root, "proc/self/cgroup"), "rb") as file:
-        entries = [os.fsdecode(line).rstrip("\n").split(":", 2) for line in file]
-    for _, controllers, group in entries:
-        if controllers and "memory" not in controllers.split(","):
-            continue
-        names = ["memory.limit_in_bytes"] if controllers else ["memory.max", "memory.high"]
-        folders = group.rstrip("/").split("/")
-        for depth in range(len(folders)):
-            folder = os.path.join(root, "sys/fs/cgroup", controllers, *folders[: depth + 1])
-            for name in names:
-                with suppress(OSError, ValueError), open(os.path.join(folder, name), "rb") as file:
-                    yield int(file.read())
-
-
 def allowed_memory() -> int:
     """The least of the machine's memory, the container's, and the process' resource limits."""
-    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *container_limits()]
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *memory_limits()]
     for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA):
         if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
             limits.append(limit)

@@ -9,10 +9,11 @@ from __future__ import annotations
 import asyncio
 import os
 import pickle
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import reduce
+from functools import partial, reduce
 from itertools import chain, pairwise
 from operator import add
 from typing import Any, NamedTuple
@@ -39,15 +40,34 @@ _PAUSE = 0.25  # seconds for the scheduler to notice that one is gone
 Change = tuple[str, Callable[..., Shard], Sequence[tuple[Any, ...]]]
 
 
+# Reads one worker's stretch of the lists, and gives its shards with a report on each.
+Task = Callable[["distributed.Worker"], tuple[Shards, Sequence[Any]]]
+
+
 class Share:
-    """What a worker keeps: its shards as they were read, and the versions made from them."""
+    """What a worker keeps: its shards as they were read, and the versions made from them.
 
-    def __init__(self, shards: Shards, reports: Sequence[Any]) -> None:
-        self.reports = reports
-        self.versions = {"": shards}
+    Shards never travel. When Dask moves a share, as from a worker that retires, only the task
+    goes, and the lists are read again if they are asked for there.
+    """
 
-    def __reduce__(self) -> str:
-        raise TypeError("shards do not leave their worker; they go to disk by themselves")
+    def __init__(self, task: Task) -> None:
+        self.task, self._lock = task, threading.Lock()
+        self.reports: Sequence[Any] = ()
+        self.versions: dict[str, Shards] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Share, (self.task,)
+
+    def read(self, worker: distributed.Worker) -> Share:
+        with self._lock:
+            if not self.versions:
+                self.versions[""], self.reports = self.task(worker)
+        return self
+
+
+def _read_here(task: Task) -> Share:
+    return Share(task).read(distributed.get_worker())
 
 
 class _Request(NamedTuple):
@@ -86,7 +106,9 @@ async def _serve(message: bytes, dask_worker: Any) -> bytes:
 
     def answers() -> bytes:
         try:
-            return pickle.dumps({i: _answer(share, i, request) for i, share in shares.items()})
+            return pickle.dumps(
+                {i: _answer(share.read(dask_worker), i, request) for i, share in shares.items()}
+            )
         except Exception as error:
             return pickle.dumps(error)
 
@@ -99,14 +121,16 @@ class Cluster:
     `tasks` make them, and are given by the address of the worker that is to do so first.
     """
 
-    def __init__(self, client: distributed.Client, tasks: dict[str, Callable[[], Share]]) -> None:
+    def __init__(self, client: distributed.Client, tasks: dict[str, Task]) -> None:
         self.client, self.places, self._tasks = client, list(tasks), list(tasks.values())
         self.futures = [self._submit(number) for number in range(len(tasks))]
         self.versions: WeakSet[DaskShards] = WeakSet()
         self._locate()
 
     def _submit(self, number: int) -> distributed.Future:
-        return self.client.submit(self._tasks[number], pure=False, workers=self.places[number])
+        return self.client.submit(
+            partial(_read_here, self._tasks[number]), pure=False, workers=self.places[number]
+        )
 
     def _locate(self) -> None:
         """Waits until every share is on a worker. The earliest share's failure is raised."""

@@ -13,6 +13,7 @@ from .._support.progress import Progress, quiet
 from .._support.texts import TextLists
 from .._support.tokenizers import Tokenizer
 from ..errors import InputError
+from ..formats.base import Source
 from ..formats.batch import Batch
 from ..formats.schema import ColumnGroup, Schema
 from ..lists.preprocessing import FeatureSpec
@@ -25,7 +26,6 @@ class Context(NamedTuple):
     schema: Schema
     tokenizer: Tokenizer
     source_tokenizer: Tokenizer
-    total_sign: int = 1  # -1 if the decoder's total is a cost
     progress: Progress = quiet  # for a feature that takes long over one batch
 
     def source_words(self, batch: Batch) -> TextLists:
@@ -68,6 +68,10 @@ class Feature(ABC):
     def needs(self, schema: Schema) -> set[str]:
         """What it reads besides the texts and the scores: "sources", "total", or nothing."""
         return set()
+
+    def expansion(self, source: Source) -> Ints | int:
+        """By list: how many times the usual memory it takes to compute this for a byte of input."""
+        return 1
 
     def columns(self, schema: Schema) -> tuple[ColumnGroup, ...]:
         return (ColumnGroup(self.spec.name, self.width),) if self.width else ()

@@ -6,10 +6,13 @@ the list's mean n-gram counts in linear time (DeNero et al., 2009; Vamvas and Se
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from .._kernels import formula, overlap, screen
 from .._support.arrays import Doubles, Ints
+from .._support.options import Options, Switch, option
 from .._support.texts import TextLists
 from ..errors import InputError
 from ..formats.batch import Batch
@@ -41,8 +44,15 @@ def posterior(totals: Doubles, bounds: Ints) -> Doubles:
     return weights
 
 
+@dataclass(frozen=True)
+class VoteOptions(Options):
+    distinct: bool = option(False, Switch(), "a repeat has no vote of its own")
+
+
 class Aggregate(Feature):
     """The utility, BLEU+1 or chrF, against the list's mean n-gram counts."""
+
+    Options = VoteOptions
 
     @property
     def utility(self) -> str:
@@ -57,9 +67,13 @@ class Aggregate(Feature):
         weights = np.bincount(batch.text_of, votes, len(words.texts)).astype(np.float64)
         return self.values(words, weights[None]).T.take(batch.text_of, axis=0)
 
-    def votes(self, batch: Batch, context: Context) -> Doubles | None:
+    def votes(self, batch: Batch, context: Context) -> Doubles | Ints | None:
         """How much each row counts; None if all count alike."""
-        return None
+        return (
+            None
+            if self.options.distinct or len(batch.row_of) == len(batch.dense)
+            else batch.votes()
+        )
 
     def values(self, words: TextLists, weights: Doubles) -> Doubles:
         """One row per column of the feature, with one value per text."""
@@ -74,7 +88,9 @@ class Posterior(Aggregate):
         return {"total"}
 
     def votes(self, batch: Batch, context: Context) -> Doubles:
-        return posterior(context.total_sign * self.totals(batch), batch.bounds)
+        shares = posterior(context.schema.total_sign * self.totals(batch), batch.bounds)
+        copies = super().votes(batch, context)
+        return shares if copies is None else shares * copies
 
 
 class Pairwise(Aggregate):

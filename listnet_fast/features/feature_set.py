@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import reduce
+
+import numpy as np
 
 from .._kernels import terms
+from .._support.arrays import offsets_of
 from .._support.progress import Progress, quiet
-from .._support.tokenizers import Tokenizer, suitable_tokenizer
+from .._support.tokenizers import Tokenizer
 from ..errors import InputError
 from ..formats.base import Source
 from ..formats.batch import Batch, Request, Sparse
 from ..formats.schema import TOTAL, ColumnGroup, Schema, width_of
-from ..lists.preprocessing import SUITABLE, FeatureSpec, Preprocessing
+from ..lists.preprocessing import FeatureSpec, Preprocessing
 from . import FEATURES
 from .base import Context, Feature, SparseRows
 from .models.options import Runtime
@@ -38,11 +43,12 @@ class FeatureSet:
         features: Sequence[Feature],
         schema: Schema,
         preprocessing: Preprocessing = Preprocessing(),
-        total_sign: int = 1,
     ) -> None:
-        tokenizer = Tokenizer(preprocessing.tokenize, preprocessing.lowercase)
-        source_tokenizer = tokenizer._replace(name=preprocessing.tokenize_source)
-        self.context = Context(schema, tokenizer, source_tokenizer, total_sign)
+        tokenizer = Tokenizer(
+            preprocessing.tokenize, preprocessing.lowercase, preprocessing.text_norm
+        )
+        source_tokenizer = Tokenizer(preprocessing.tokenize_source, tokenizer.ignores_case)
+        self.context = Context(schema, tokenizer, source_tokenizer)
         self.added: tuple[ColumnGroup, ...] = ()
         self._places: list[tuple[Feature, slice]] = []
         for feature in features:
@@ -58,21 +64,13 @@ class FeatureSet:
         self.groups = schema.groups + made
         self.request = Request(width_of(self.added), schema.has_total)
 
-    @classmethod
-    def of(
-        cls, features: Sequence[Feature], source: Source, preprocessing: Preprocessing
-    ) -> FeatureSet:
-        """For a source, whose lists settle what `preprocessing` leaves open."""
-        if preprocessing.tokenize == SUITABLE:
-            suitable = suitable_tokenizer(source.first_texts(128)[1])
-            preprocessing = preprocessing._replace(tokenize=suitable)
-        if preprocessing.tokenize_source == SUITABLE and source.source_sentences is not None:
-            suitable = suitable_tokenizer(source.source_sentences.texts)
-            preprocessing = preprocessing._replace(tokenize_source=suitable)
-        total_sign, schema = 1, source.schema
-        if schema.has_total and any("total" in feature.needs(schema) for feature in features):
-            total_sign = next(source.batches(Request(total=True))).counts().total_sign
-        return cls(features, schema, preprocessing, total_sign)
+    def weighed(self, source: Source) -> Source:
+        """The source, to be read in smaller batches where a feature takes much memory."""
+        expansions = [feature.expansion(source) for feature, _ in self._places]
+        if all(isinstance(each, int) and each == 1 for each in expansions):
+            return source
+        work = np.diff(source.byte_bounds) * reduce(np.maximum, expansions)
+        return replace(source, work_bounds=offsets_of(work))
 
     def fill(self, batch: Batch, progress: Progress = quiet) -> Batch:
         """Computes the features of a batch that was read with `self.request`."""

@@ -3,6 +3,10 @@
 from __future__ import annotations
 
 from .._kernels import terms
+from .._kernels.words import count_words
+from .._support.arrays import Ints
+from .._support.tokenizers import Tokenizer, suitable_tokenizer
+from ..formats.base import Source
 from ..formats.batch import Batch
 from ..formats.schema import Schema
 from .base import Context, Feature, SparseRows
@@ -23,6 +27,12 @@ class Lexicon(Terms):
 
     def needs(self, schema: Schema) -> set[str]:
         return {"sources"}
+
+    def expansion(self, source: Source) -> Ints:
+        """Every word of a hypothesis gives an entry for each word of the source."""
+        assert source.source_sentences is not None
+        texts = source.source_sentences.texts
+        return 1 + count_words(Tokenizer(suitable_tokenizer(texts))(texts))
 
     def compute(self, batch: Batch, context: Context) -> SparseRows:
         words, sources = batch.words(context.tokenizer), context.source_words(batch)

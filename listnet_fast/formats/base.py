@@ -37,16 +37,19 @@ class Source(ABC):
     format: Format
     ids: Ints  # by list: its id if all are whole numbers, and otherwise its place in `keys`
     line_bounds: Ints  # list i is lines line_bounds[i] to line_bounds[i + 1] - 1
-    byte_bounds: Ints  # the same in bytes of input, which measure the work
+    byte_bounds: Ints  # the same in bytes of input
     keys: Texts | None = None
     groups: tuple[ColumnGroup, ...] = ()  # the dense features that the lists hold themselves
     has_total: bool = False
+    total_sign: int | None = None  # 1 if the total is known to be a gain, -1 if a cost
+    unused_columns: tuple[str, ...] = ()  # those that hold numbers, and are not read
     has_own_targets: bool = False  # whether the lists hold targets themselves
     omits_zeros: bool = False  # whether a feature that is 0 may be left out
     files: tuple[InputFile, ...] = ()  # the open files that it reads
     first: int = 0  # the position of the first list among all lists
 
     # What is learnt from the options, and from the files that run parallel to the lists:
+    work_bounds: Ints | None = None  # takes the place of `byte_bounds` where features weigh more
     subwords: tuple[str, ...] = ()  # the markers to undo
     first_id: int | None = None  # the id of the first sentence, if anything shows it
     sentences: int = 0  # how many there are, with a list or without, if anything shows it
@@ -69,8 +72,11 @@ class Source(ABC):
         """The fields of the subclass, for lists start to stop - 1."""
 
     @abstractmethod
-    def first_texts(self, count: int) -> tuple[Ints, Texts]:
-        """The positions of at most `count` lists, evenly spread, and the first text of each."""
+    def excerpt(self, positions: Ints, depths: Ints) -> tuple[Source, Ints]:
+        """These lists with only their first `depths` lines and their last, and those lines' places.
+
+        Only the subclass' own fields and the bounds need to be right; `take_sample` does the rest.
+        """
 
     @abstractmethod
     def own_sentences(self, role: str, threads: int) -> TextLists | None:
@@ -79,6 +85,19 @@ class Source(ABC):
     def input_order(self) -> tuple[Ints, Ints]:
         """The sizes of the input's runs of lines with one id, and the order they are read in."""
         return self.line_bounds[-1:], np.zeros(1, np.int64)
+
+    def may_lack(self, name: str) -> bool:
+        """Whether a feature of this name may be absent from lines, and is then 0."""
+        return False
+
+    @property
+    def ids_recur(self) -> bool:
+        """Whether an id comes up again in the input, after another one."""
+        return False
+
+    def line_files(self) -> Ints | None:
+        """By line, which of several pooled files it is from."""
+        return None
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -90,6 +109,11 @@ class Source(ABC):
     @property
     def size(self) -> int:
         return int(self.byte_bounds[-1])
+
+    @property
+    def work(self) -> Ints:
+        """Bounds by list, in bytes of ordinary input that would take as much memory to read."""
+        return self.byte_bounds if self.work_bounds is None else self.work_bounds
 
     @property
     def index_bytes(self) -> int:
@@ -111,6 +135,7 @@ class Source(ABC):
             self.has_total,
             self.source_sentences is not None,
             pooled=len(self.files) > 1,
+            total_sign=self.total_sign or 1,
         )
 
     def placed(self: AnySource, positions: Ints, sentences: int) -> AnySource:
@@ -119,12 +144,12 @@ class Source(ABC):
 
     def split(self: AnySource, size: int) -> list[AnySource]:
         """Parts of whole lists, each of about `size` bytes."""
-        cuts = (np.flatnonzero(np.diff(self.byte_bounds[:-1] // size)) + 1).tolist()
+        cuts = (np.flatnonzero(np.diff(self.work[:-1] // size)) + 1).tolist()
         return [self.part(start, stop) for start, stop in pairwise([0, *cuts, len(self)])]
 
     def batch_parts(self: AnySource) -> list[AnySource]:
         """The parts that make one batch each."""
-        return self.split(BATCH_BYTES) if self.size > 1.5 * BATCH_BYTES else [self]
+        return self.split(BATCH_BYTES) if self.work[-1] > 1.5 * BATCH_BYTES else [self]
 
     def part(self: AnySource, start: int, stop: int) -> AnySource:
         """Lists start to stop - 1."""
@@ -134,6 +159,9 @@ class Source(ABC):
             ids=self.ids[start:stop],
             line_bounds=self.line_bounds[start : stop + 1] - lines.start,
             byte_bounds=self.byte_bounds[start : stop + 1] - self.byte_bounds[start],
+            work_bounds=None
+            if self.work_bounds is None
+            else self.work[start : stop + 1] - self.work[start],
             first=self.first + start,
             given=None if self.given is None else self.given[lines],
             targets=None if self.targets is None else self.targets[lines],
@@ -149,7 +177,7 @@ class Source(ABC):
 
     def with_sentences(self, batch: Batch) -> Batch:
         """A batch of all these lists, given their place, references and sources."""
-        batch.first = self.first
+        batch.first, batch.line_files = self.first, self.line_files
         batch.references, batch.sources = self.references, self.source_sentences
         return batch
 
@@ -161,6 +189,8 @@ class Format:
     has_ids: ClassVar[bool] = True  # otherwise lists are numbered as they come
     # Whether a choice is written as a record that names its list, so that gaps need no blank line.
     writes_records: ClassVar[bool] = False
+    # Whether a text is set apart so clearly that an id or a score cannot have slipped into it.
+    delimits_texts: ClassVar[bool] = True
 
     def write_best(self, source: Source, batch: Batch, rows: Ints, scores: Doubles) -> Texts:
         """One line for each list, whose best row is in `rows`. `scores` are by row."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -85,7 +86,8 @@ class Batch:
     has_total: bool = False  # whether the last dense column is the total
     first: int = 0  # the position of the first list among all lists
     lines: Lines | None = None
-    line_totals: Doubles | None = None  # by line, unless a parser has counted their rises and falls
+    line_totals: Doubles | None = None  # by line, unless a parser has compared them
+    line_files: Callable[[], Ints | None] = lambda: None  # by line, if several files are pooled
     _words: dict[Tokenizer, TextLists] = field(default_factory=dict)
 
     @classmethod
@@ -143,11 +145,24 @@ class Batch:
         """The earliest line of each row."""
         return np.flatnonzero(np.diff(np.maximum.accumulate(self.row_of), prepend=-1))
 
+    def votes(self) -> Ints:
+        """How often each row was drawn: its copies within one file, not those from pooled runs."""
+        files = self.line_files()
+        if files is None:
+            return np.bincount(self.row_of)
+        count = int(files.max()) + 1
+        pairs, copies = np.unique(self.row_of * count + files, return_counts=True)
+        return np.maximum.reduceat(copies, np.flatnonzero(np.diff(pairs // count, prepend=-1)))
+
     def counts(self) -> Counts:
         """What this batch adds to the counts of reading."""
         found = self._counts_of_arrays() if self.lines is None else self.lines.counts
-        lines = len(self.row_of)
-        return found._replace(lists=len(self), lines=lines, repeats=lines - len(self.dense))
+        lines, same_texts = len(self.row_of), 0
+        if self.texts.texts.offsets[-1]:  # where texts are only comments, they may all be empty
+            same_texts = int(np.count_nonzero(np.bincount(self.text_of) > 1))
+        return found._replace(
+            lists=len(self), lines=lines, repeats=lines - len(self.dense), same_texts=same_texts
+        )
 
     def _counts_of_arrays(self) -> Counts:
         sizes = np.diff(self.texts.texts.offsets)
@@ -155,15 +170,8 @@ class Batch:
         totals = self.line_totals
         if totals is None:
             return Counts(empty=empty)
-        same_list = np.ones(len(totals) - 1, np.bool_)
-        same_list[self.line_bounds[1:-1] - 1] = False
         agree = np.isclose(totals[self.first_lines()][self.row_of], totals, rtol=1e-4, atol=1e-6)
-        return Counts(
-            empty=empty,
-            falls=int(np.count_nonzero(same_list & (totals[1:] < totals[:-1]))),
-            rises=int(np.count_nonzero(same_list & (totals[1:] > totals[:-1]))),
-            disagreements=int(np.count_nonzero(~agree)),
-        )
+        return Counts(empty=empty, disagreements=int(np.count_nonzero(~agree)))
 
     def usable(self, weighted: Flags | None = None) -> Flags:
         """The rows with no filler as their total, and no infinite value in a `weighted` column."""

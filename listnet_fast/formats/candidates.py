@@ -86,11 +86,12 @@ def encoded(strings: Iterable[str], name: str) -> Texts:
 
 
 def reference_lists(references: Iterable[Any]) -> list[tuple[str, ...]]:
-    """Each sentence's references, whether it was given one or several."""
-    return [
-        (own,) if isinstance(own, str) else tuple(items_of(own, "each item of references"))
-        for own in references
-    ]
+    """Each sentence's references, whether it was given one or several. None is a missing one."""
+    lists = []
+    for given in references:
+        items = [given] if isinstance(given, str) else items_of(given, "each item of references")
+        lists.append(tuple(item for item in items if item is not None))
+    return lists
 
 
 def dense_groups(

@@ -11,8 +11,12 @@ from .._kernels.numbers import line_numbers
 from .._kernels.words import SLACK
 from .._support.arrays import Doubles, Ints, offsets_of, ranges
 from ..errors import InputError, at, quoted
+from .head import NUMBER, share
 from .streams import LONE_CR, NOT_UTF8, Path, name_of, read_chunks
 
+_SAMPLE = 32  # lines
+_ID_FIRST = rb"^\s*\d+\s*\|\|\|(?!\s*(\d+-\d|WordScores=))"
+_NUMBER_SECOND = rb"^[^|]*\|\|\|\s*%b\s*$" % NUMBER
 _BLOCK = 1 << 12  # runs that are moved at a time
 
 
@@ -34,11 +38,21 @@ def _fault(line: bytes, finite: bool) -> str:
     return f"the line is {quoted(line)}, expected one {'finite number' if finite else 'number'}"
 
 
+def _refuse_several_numbers(start: bytes, name: str) -> None:
+    """Scorers write "score ||| alignment" or "score ||| text". No other fields are passed over."""
+    lines = [line for line in start.split(b"\n", _SAMPLE)[:_SAMPLE] if line.strip()]
+    if share(_ID_FIRST + b"|" + _NUMBER_SECOND, lines) > 0.5:
+        cause = f"the line is {quoted(lines[0].strip())}, expected one number with no id or others"
+        raise at(name, 1, cause)
+
+
 def _read_column(path: Path, column: Doubles, encoding: str, finite: bool) -> None:
     """Blank lines are passed over, as in an n-best file."""
     name, count, first_line, blank = name_of(path), 0, 1, ""
     for piece in _whole_lines(path, encoding):
         piece = piece if piece.isascii() else piece.replace(codecs.BOM_UTF8, b"")
+        if first_line == 1:
+            _refuse_several_numbers(piece, name)
         values = line_numbers(piece + bytes(SLACK))
         bad = ~np.isfinite(values) if finite else np.isnan(values)
         lines = piece.split(b"\n") if bad.any() else []

@@ -27,6 +27,7 @@ class Input(NamedTuple):
         encoding: That of all these files.
         first_id: The id of the first sentence, where the files do not show it.
         per_source: The number of lines in each list, for files without ids.
+        format: That of the n-best files, such as "plain", where it is not to be recognised.
     """
 
     nbest: Paths | Candidates
@@ -37,6 +38,7 @@ class Input(NamedTuple):
     encoding: str = "utf-8"
     first_id: int | None = None
     per_source: int | None = None
+    format: str | None = None
 
     @property
     def in_memory(self) -> bool:

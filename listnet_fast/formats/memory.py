@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from .._kernels import parsing
 from .._kernels.names import Names
-from .._support.arrays import Doubles, Ints, offsets_of
+from .._support.arrays import Doubles, Ints, offsets_of, ranges
 from .._support.texts import TextLists, Texts
 from ..errors import InputError
 from .base import MAX_LIST_LINES, Format, Source
@@ -55,6 +55,7 @@ class MemorySource(Source):
             groups=groups,
             has_total=arrays.get("totals") is not None,
             has_own_targets=arrays.get("own_targets") is not None,
+            total_sign=1,
             first_id=0,
             dense=dense,
             **arrays,
@@ -74,12 +75,23 @@ class MemorySource(Source):
             "held_sentences": {},
         }
 
-    def first_texts(self, count: int) -> tuple[Ints, Texts]:
-        assert self.texts is not None
-        positions = np.arange(0, len(self), -(-len(self) // count))
-        return positions, without_markers(
-            self.texts.take(self.line_bounds[positions]), self.subwords
+    def excerpt(self, positions: Ints, depths: Ints) -> tuple[MemorySource, Ints]:
+        starts, stops = self.line_bounds[positions], self.line_bounds[positions + 1]
+        sizes = np.minimum(stops - starts, depths + 1)
+        lines, bounds = ranges(starts, starts + sizes), offsets_of(sizes)
+        lines[bounds[1:] - 1] = stops - 1
+        taken = replace(
+            self,
+            ids=self.ids[positions],
+            line_bounds=bounds,
+            byte_bounds=bounds,
+            dense=self.dense[lines],
+            texts=self.texts and self.texts.take(lines),
+            totals=None if self.totals is None else self.totals[lines],
+            own_targets=None,
+            sparse=self.sparse and self.sparse.take(lines),
         )
+        return taken, lines
 
     def own_sentences(self, role: str, threads: int) -> TextLists | None:
         return self.held_sentences.get(role)

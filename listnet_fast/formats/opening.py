@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
 import numpy as np
 
-from .._support.options import Text, Whole
-from ..errors import InputError
+from .._support.options import Choice, Text, Whole
+from ..errors import InputError, quoted
 from . import FORMATS
 from .base import MAX_LIST_LINES, FileFormat, Opening, Source
 from .columns import read_columns
@@ -17,6 +18,7 @@ from .head import Head
 from .input import Input
 from .schema import ColumnGroup, feature_name
 from .sentences import read_sentences
+from .shapes import common_shapes
 from .streams import open_input
 
 
@@ -40,6 +42,8 @@ def open_source(
         source: Source = open_candidates(opening)
     else:
         source = _open_files(opening, closing)
+    if files.first_id is not None and source.format.has_ids:
+        source = replace(source, first_id=files.first_id)
     return _with_source_sentences(_with_columns(source, files), files, threads)
 
 
@@ -50,6 +54,7 @@ def _checked(files: Input) -> Input:
     return files._replace(
         features=features,
         encoding=Text().check("encoding", files.encoding),
+        format=Choice(FORMATS).check("format", files.format),
         first_id=Whole().check("first_id", files.first_id),
         per_source=Whole(1, MAX_LIST_LINES).check("per_source", files.per_source),
     )
@@ -61,22 +66,40 @@ def _open_files(opening: Opening, closing: ExitStack) -> Source:
     if not opened:
         raise InputError("no n-best file was given")
     heads = [Head(file, files.per_source) for file in opened]
-    found = _recognise(heads[0])
-    for head in heads[1:]:
+    found = FORMATS[files.format]() if files.format else _recognise(heads[0])
+    for head in () if files.format else heads[1:]:
         if type(_recognise(head)) is not type(found) and head.file.size and opened[0].size:
             raise InputError(f"{head.file.name}: its format differs from that of {opened[0].name}")
     if found.has_ids and files.per_source is not None:
         raise InputError(f"{opened[0].name}: the lines have ids, so leave out --per-source")
-    source = found.open(heads, opening)
-    if files.first_id is None or not found.has_ids:
-        return replace(source, first_id=found.first_id)
-    return replace(source, first_id=files.first_id)
+    if not found.has_ids and files.per_source is None:
+        raise InputError(f"{opened[0].name}: --format {files.format} needs --per-source N")
+    return replace(found.open(heads, opening), first_id=found.first_id)
 
 
 def _recognise(head: Head) -> FileFormat:
-    """A file that no format detects goes to the commonest one, which says what it expected."""
-    formats = (FORMATS[name]() for name in FORMATS)
-    return next((each for each in formats if each.detect(head)), FORMATS["moses"]())
+    for name in FORMATS:
+        if (found := FORMATS[name]()).detect(head):
+            return found
+    if not head.data.strip():
+        return FORMATS["moses"]()  # whose reader says that it is empty
+    raise InputError(f"{head.file.name}:1: {_why_unknown(head)}")
+
+
+def _why_unknown(head: Head) -> str:
+    """--per-source is suggested only if the lines would then be read rightly."""
+    lines = [line.decode(errors="replace").strip() for line in head.lines]
+    found = f'found {quoted(lines[0])}, expected "id ||| text ||| features ||| total"'
+    # These are the places of the scores that `--per-source` reads.
+    texts = [
+        re.sub(r"^[-+.\de]+\s*\|\|\||\t[-+.\de]+$", "", line, count=1).strip() for line in lines
+    ]
+    shapes = common_shapes(texts)
+    if shapes:
+        name, example = next(iter(shapes.items()))
+        cause = f"nearly every line has {name}, such as {quoted(example)}"
+        return f"{found} or another known format; {cause}"
+    return f"{found}; the lines have no ids, so if each source has N of them, give --per-source N"
 
 
 def _with_columns(source: Source, files: Input) -> Source:

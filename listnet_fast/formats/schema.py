@@ -45,6 +45,7 @@ class Schema(NamedTuple):
     has_total: bool = False
     has_sources: bool = False
     pooled: bool = False  # whether the lists come from several runs of the decoder
+    total_sign: int = 1  # -1 if the total is a cost
 
 
 def labels_of(groups: Sequence[ColumnGroup]) -> list[str]:

@@ -80,14 +80,6 @@ def _by_number(lines: Texts, ids: Ints) -> Texts | None:
     return Texts.of([*(texts[number] for number in ids.tolist()), *[""] * (len(texts) - len(ids))])
 
 
-def _filled(lines: Texts) -> int:
-    """The number of lines, without the blank ones at the end."""
-    count = len(lines)
-    while count and not lines[count - 1].strip():
-        count -= 1
-    return count
-
-
 def _positions(source: Source, count: int, filled: int, name: str, kind: str) -> Ints:
     """Each list's line among `count` in the order of the ids, which are blank from `filled` on."""
     ids = source.ids
@@ -125,7 +117,7 @@ def read_sentences(
     if len(keyed) == len(files):
         return line_by_line(keyed, paths), positions
     sentences = line_by_line(files, paths)
-    filled = max(map(_filled, files))
+    filled = max(len(lines.without_blank_ending()) for lines in files)
     return sentences, _positions(source, len(sentences), filled, names[0], kind)
 
 
@@ -133,7 +125,7 @@ def line_by_line(files: Sequence[Texts], paths: Sequence[Path]) -> TextLists:
     """List i holds line i of every file. Only blank lines at the end may be left over."""
     sizes, count = list(map(len, files)), min(map(len, files))
     for path, lines in zip(paths, files, strict=True):
-        if _filled(lines) > count:
+        if len(lines.without_blank_ending()) > count:
             short = name_of(paths[sizes.index(count)])
             raise InputError(f"{short} has {count:,} lines, but {name_of(path)} has {len(lines):,}")
     order = (np.arange(count)[:, None] + offsets_of(sizes)[:-1]).ravel()

@@ -21,7 +21,9 @@ LINE_TOO_LONG = f"the line is longer than the limit of {MAX_LINE >> 20} MiB"
 NOT_UTF8 = "the text is not UTF-8; name its encoding with --encoding, such as latin-1 or utf-16"
 LONE_CR = "the lines end in carriage returns alone; save the file with line feeds"
 
-_COMPRESSED = re.compile(rb"\x1f\x8b|BZh[1-9](1AY&SY|\x17rE8P)|\xfd7zXZ|\x28\xb5\x2f\xfd")
+_COMPRESSED = re.compile(
+    rb"(?P<gz>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P))|(?P<xz>\xfd7zXZ)|(?P<zst>\x28\xb5\x2f\xfd)"
+)
 _CHUNK = 1 << 20
 
 
@@ -63,18 +65,20 @@ def _open(path: Path) -> io.BufferedReader:
     return open(os.dup(0) if path == "-" else path, "rb")
 
 
-def _is_compressed(file: io.BufferedReader) -> bool:
-    return _COMPRESSED.match(file.peek(10)) is not None
+def _compression(file: io.BufferedReader) -> str | None:
+    """The kind that its first bytes show. xopen would go by its name."""
+    found = _COMPRESSED.match(file.peek(10))
+    return found.lastgroup if found else None
 
 
 def _unpacked(file: io.BufferedReader, name: str) -> Iterator[bytes]:
-    if not _is_compressed(file):
+    if (compression := _compression(file)) is None:
         yield from iter(lambda: file.read(_CHUNK), b"")
         return
     from xopen import xopen
 
     try:
-        with xopen(file, "rb", threads=0) as plain:
+        with xopen(file, "rb", threads=0, format=compression) as plain:
             yield from iter(lambda: plain.read(_CHUNK), b"")
     except Exception as error:  # every compression library has error types of its own
         raise InputError(
@@ -138,7 +142,7 @@ def open_input(path: Path, encoding: str, closing: ExitStack) -> InputFile:
     file, name = closing.enter_context(_open(path)), name_of(path)
     status = os.fstat(file.fileno())
     in_place = stat.S_ISREG(status.st_mode) and file.tell() == 0 and _codec(encoding) == "utf-8"
-    if in_place and not _is_compressed(file):
+    if in_place and not _compression(file):
         return InputFile(name, file, status.st_size)
     return spool(name, _chunks(file, name, encoding), closing)
 
@@ -147,6 +151,8 @@ def open_input(path: Path, encoding: str, closing: ExitStack) -> InputFile:
 def replacing(path: Path, draft_name: str = ".listnet-fast") -> Iterator[IO[bytes]]:
     """Writes beside `path` and renames into place at the end, so a failure leaves it as it was."""
     if path == "-":
+        if sys.stdout is None:
+            raise InputError("standard output is closed; give --out")
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
@@ -172,6 +178,12 @@ def replacing(path: Path, draft_name: str = ".listnet-fast") -> Iterator[IO[byte
     finally:
         with suppress(OSError):
             os.unlink(draft)
+
+
+def print_result(text: str) -> None:
+    """Writes lines to standard output, as UTF-8 whatever the locale."""
+    with replacing("-") as output:
+        output.write(f"{text}\n".encode())
 
 
 @contextmanager

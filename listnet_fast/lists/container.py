@@ -13,6 +13,8 @@ from .._support.arrays import Doubles, Flags, Floats, Ints
 from .._support.texts import Texts
 from ..formats.counts import Counts
 from ..formats.schema import ColumnGroup, places
+from ..formats.streams import Path
+from .expectations import Expectations
 from .preprocessing import Preprocessing
 from .shard import Shard
 
@@ -39,13 +41,15 @@ class Lists:
     preprocessing: Preprocessing
     counts: Counts
     total_left_out: str  # why the decoder's total is no feature, if it was wanted as one
-    total_sign: int  # -1 if the order of the lists shows the decoder's total to be a cost
     spread: Doubles  # by dense column: its standard deviation within lists, 0 if it is constant
     gain_spread: float  # the same for the sentence-level metric
     extent: Doubles  # by dense column: its highest value less its lowest
     scale: Doubles
     unit: float  # see Shard
     threads: int
+    fingerprints: Ints  # by position among all lists; see checks/overlap.py
+    expectations: Expectations = Expectations()
+    inputs: tuple[Path, ...] = ()  # the files that they were read from
 
     def __len__(self) -> int:
         return len(self.ids)

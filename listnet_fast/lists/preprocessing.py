@@ -46,9 +46,11 @@ class FeatureSpec(NamedTuple):
 class Preprocessing(NamedTuple):
     tokenize: str = "13a"  # for computed features; the metric has its own
     lowercase: bool = False
-    subwords: tuple[str, ...] = ()  # the markers to undo
+    subwords: tuple[str, ...] = ()  # the markers to undo, where hypotheses are segmented with them
     features: tuple[FeatureSpec, ...] = ()
     tokenize_source: str = "13a"
+    segmented: tuple[str, ...] = ()  # the markers that the tuning set was segmented with
+    text_norm: str = "none"
 
     def has(self, *kinds: str) -> bool:
         """Whether a feature is of one of these kinds."""
@@ -59,9 +61,8 @@ class Preprocessing(NamedTuple):
 
     @classmethod
     def from_json(cls, data: Any) -> Preprocessing:
-        members = Members(data, '"reading"', cls._fields)
-        given = {name: members.get(name, usual) for name, usual in cls._field_defaults.items()}
-        for marker in given["subwords"]:
+        found = Members.record(cls, data, '"reading"')
+        for marker in found.subwords + found.segmented:
             if marker not in SUBWORD_MARKERS:
                 raise InputError(f'"{marker}" is unknown')
-        return cls(**given)._replace(features=tuple(map(FeatureSpec.from_json, given["features"])))
+        return found._replace(features=tuple(map(FeatureSpec.from_json, found.features)))

@@ -54,13 +54,13 @@ def assemble(
         preprocessing=preprocessing,
         counts=counts,
         total_left_out=left_out,
-        total_sign=counts.total_sign,
         spread=unknown,
         gain_spread=1.0,
         extent=unknown,
         scale=unknown,
         unit=1.0,
         threads=threads,
+        fingerprints=np.concatenate([report.fingerprints for report in reports]),
     )
     return with_feature_scales(lists)
 

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from .._kernels.names import Names
 from .._support.parallel import each
 from .._support.progress import Progress
 from .._support.texts import Texts
 from ..executors.base import Shards
-from ..executors.budget import Budget
+from ..executors.budget import WEIGHT_BYTES, Budget
 from ..executors.threads import MemoryShards
 from ..formats.base import BATCH_BYTES, Source
 from ..formats.batch import Batch
@@ -61,6 +62,15 @@ class _Keeper:
         ] = {}  # both by the position of the first list
         self._spilled: dict[int, _Spilled] = {}
         self._store: Store | None = None
+        self._all_names = Names()
+
+    def count_names(self, names: Names) -> None:
+        """Refuses sparse features as soon as they are more than a tuner could solve for."""
+        if len(names) > FEW_SPARSE:
+            with self._lock:
+                self._all_names.add(names.texts())
+                count = len(self._all_names)
+            self._budget.spending(WEIGHT_BYTES * count, f"solving for the first {count:,} weights")
 
     def add(self, shard: Shard, report: ShardReport) -> None:
         with self._lock:
@@ -109,7 +119,7 @@ def _held_by(source: Source) -> int:
 
 
 def _longest_list(source: Source) -> int:
-    return int(np.diff(source.byte_bounds).max())
+    return int(np.diff(source.work).max())
 
 
 def build_within(
@@ -128,6 +138,7 @@ def build_within(
     def one_shard(batches: Iterator[Batch]) -> Iterator[Batch]:
         size = 0
         for batch in batches:
+            keeper.count_names(batch.names)
             yield batch
             size += row_bytes * len(batch.dense)
             size += 2 * batch.sparse.values.nbytes if batch.sparse else 0

@@ -10,6 +10,7 @@ import numpy as np
 from .._support.arrays import Floats, Ints
 from .._support.progress import Progress
 from .._support.texts import Texts
+from ..checks.overlap import fingerprints
 from ..features.feature_set import FeatureSet
 from ..formats.base import Source
 from ..formats.batch import Batch
@@ -27,6 +28,7 @@ class ShardReport(NamedTuple):
 
     counts: Counts
     sparse_names: Texts
+    fingerprints: Ints
     features_vary: bool = False  # whether a line lacked a dense feature, or had a sparse one
 
 
@@ -41,16 +43,18 @@ def measure(batch: Batch, metric: Metric) -> tuple[Floats, Ints]:
 
 
 def build_shard(batches: Iterable[Batch], metric: Metric) -> tuple[Shard, ShardReport]:
-    pieces, counts = [], []
+    pieces, counts, prints = [], [], []
     for batch in batches:
         stats, columns = measure(batch, metric)
         piece = Shard.of(batch, stats, metric.sign * metric.sentence(stats), columns)
         pieces.append(piece)
+        prints.append(fingerprints(batch))
         counts.append(
             batch.counts()._replace(rows=piece.rows, unusable=len(batch.dense) - piece.rows)
         )
     vary = len(batch.names) > 0 or (batch.lines is not None and batch.lines.lacks_features)
-    return Shard.concatenate(pieces), ShardReport(Counts.sum(counts), batch.names.texts(), vary)
+    report = ShardReport(Counts.sum(counts), batch.names.texts(), np.concatenate(prints), vary)
+    return Shard.concatenate(pieces), report
 
 
 class Job(NamedTuple):
@@ -66,7 +70,8 @@ class Job(NamedTuple):
 
     def parts(self, threads: int) -> list[Source]:
         """Enough parts to keep so many threads busy."""
-        step = int(np.clip(self.size // (_SHARDS_PER_THREAD * threads) + 1, *_SHARD_BYTES))
+        work = sum(int(source.work[-1]) for source in self.sources)
+        step = int(np.clip(work // (_SHARDS_PER_THREAD * threads) + 1, *_SHARD_BYTES))
         return [part for source in self.sources for part in source.split(step)]
 
     def reader(self, progress: Progress) -> Callable[[Source], Iterator[Batch]]:

@@ -1,7 +1,8 @@
 """`Lists` as one file, which is untrusted when it is read.
 
 A head is followed by the shards (executors/store.py) and by the manifest: a table with each
-shard's record and checksum, the names of the sparse features, and JSON for all else.
+shard's record and checksum, the lists' fingerprints, the names of the sparse features, and JSON
+for all else.
 """
 
 from __future__ import annotations
@@ -25,6 +26,7 @@ from ..executors.store import Record, Store, aligned
 from ..formats.counts import Counts
 from ..formats.schema import ColumnGroup, width_of
 from ..lists.container import Lists
+from ..lists.expectations import Expectations
 from ..lists.preprocessing import Preprocessing
 from ..lists.shard import Shard
 from ..metrics import METRICS
@@ -34,8 +36,8 @@ FORMAT = 2
 
 _MAGIC = b"listnet-fast lists\n\0"
 # The magic, the format, the file's size, the manifest's place and checksum, and the sizes of its
-# first three parts. On a machine with the other byte order it is another format.
-_HEAD = struct.Struct(f"={len(_MAGIC)}sI6Q")
+# first four parts. On a machine with the other byte order it is another format.
+_HEAD = struct.Struct(f"={len(_MAGIC)}sI7Q")
 _TABLE_WIDTH = len(Record._fields) + 1
 _VECTORS = ("spread", "extent", "scale")
 _MALFORMED = (ValueError, AttributeError, TypeError, LookupError, OverflowError, RecursionError)
@@ -57,12 +59,17 @@ def write(descriptor: int, origin: list[object], lists: Lists) -> None:
         "preprocessing": lists.preprocessing.to_json(),
         "counts": list(map(int, lists.counts)),
         "total_left_out": lists.total_left_out,
-        "total_sign": lists.total_sign,
+        "expectations": lists.expectations.to_json(),
         "gain_spread": lists.gain_spread,
         "unit": lists.unit,
         **{name: getattr(lists, name).tolist() for name in _VECTORS},
     }
-    parts = [table.tobytes(), names.offsets.tobytes(), names.data.tobytes()]
+    parts = [
+        table.tobytes(),
+        lists.fingerprints.tobytes(),
+        names.offsets.tobytes(),
+        names.data.tobytes(),
+    ]
     manifest = b"".join([*parts, json.dumps(facts).encode()])
     manifest = manifest.ljust(aligned(len(manifest)))
     place = store.add([np.frombuffer(manifest, np.uint8)])
@@ -130,13 +137,14 @@ def read(path: str, origin: list[object], budget: Budget, threads: int) -> Lists
         _expect(place + sum(sizes) < size == held, "size")
         manifest = store.mapped(place, size - place)
         _expect(zlib.crc32(manifest.data) == checksum, "checksum of the manifest")
-        table, offsets, text, rest = np.split(manifest, np.cumsum(sizes))
+        table, prints, offsets, text, rest = np.split(manifest, np.cumsum(sizes))
         facts = json.loads(rest.tobytes())
         if facts["origin"] != origin:
             return None
         rows = table.view(np.int64).reshape(-1, _TABLE_WIDTH)
         records = _records(rows, place)
         fields = _fields(facts, records, Texts(text.copy(), offsets.view(np.int64).copy()))
+        fields["fingerprints"] = prints.view(np.int64).reshape(fields["counts"].lists, 2).copy()
     except _MALFORMED as error:
         raise _refusal(path, f"damaged ({error})") from None
     firsts = offsets_of([record.lists for record in records]).tolist()
@@ -170,9 +178,9 @@ def _fields(facts: dict[str, Any], records: list[Record], names: Texts) -> dict[
         ColumnGroup(str(name), int(width), bool(required))
         for name, width, required in facts["groups"]
     )
-    kind, tokenizer, lowercase = facts["metric"]
-    metric = METRICS[kind](Tokenizer(str(tokenizer), bool(lowercase)))
-    _expect(facts["preprocessing"], "preprocessing")
+    kind, tokenizer, lowercase, text_norm = facts["metric"]
+    metric = METRICS[kind](Tokenizer(str(tokenizer), bool(lowercase), str(text_norm)))
+    _expect(facts["preprocessing"] and facts["expectations"], "settings")
     counts = Counts._make(map(int, facts["counts"]))
     vectors: dict[str, Doubles] = {name: np.array(facts[name], np.float64) for name in _VECTORS}
     width = width_of(groups)
@@ -191,7 +199,7 @@ def _fields(facts: dict[str, Any], records: list[Record], names: Texts) -> dict[
         "preprocessing": Preprocessing.from_json(facts["preprocessing"]),
         "total_left_out": str(facts["total_left_out"]),
         "counts": counts,
-        "total_sign": -1 if facts["total_sign"] < 0 else 1,
+        "expectations": Expectations.from_json(facts["expectations"]),
         "gain_spread": float(facts["gain_spread"]),
         "unit": float(facts["unit"]),
         **vectors,

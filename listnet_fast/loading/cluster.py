@@ -6,7 +6,7 @@ import ctypes
 import os
 import platform
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -88,10 +88,9 @@ class ReadShare:
     max_memory: int | str | None
     version: str
 
-    def __call__(self) -> dask.Share:
+    def __call__(self, worker: distributed.Worker) -> tuple[Shards, Sequence[ShardReport]]:
         if self.version != __version__:
             raise ListnetError(f"a worker has listnet-fast {__version__}, not {self.version}")
-        worker = distributed.get_worker()
         threads = worker.state.nthreads
         budget = Budget.of(self.max_memory, worker.memory_manager.memory_limit)
         with ExitStack() as closing, _reusing_memory():
@@ -100,7 +99,7 @@ class ReadShare:
             }
             pairs = zip(self.job.sources, self.sets, strict=True)
             job = self.job._replace(sources=[replace(part, files=opened[k]) for part, k in pairs])
-            return dask.Share(*build_within(job, budget, threads, quiet))
+            return build_within(job, budget, threads, quiet)
 
 
 def _portable(part: Source) -> Source:
@@ -113,12 +112,12 @@ def _portable(part: Source) -> Source:
     return replace(part, files=(), references=references, source_sentences=sources)
 
 
-def _connect(address: str) -> distributed.Client:
-    if not address.strip():  # Dask would start a cluster of its own
+def _connect(address: str | distributed.deploy.Cluster) -> distributed.Client:
+    if isinstance(address, str) and not address.strip():  # Dask would start a cluster of its own
         raise InputError("--scheduler is empty, expected an address such as tcp://host:8786")
     try:
         return distributed.Client(address, timeout=dask.PATIENCE, set_as_default=False)
-    except (OSError, ValueError) as error:
+    except (OSError, TypeError, ValueError) as error:
         raise InputError(f"--scheduler {address}: cannot connect ({error})") from None
 
 
@@ -128,7 +127,7 @@ def build_on_workers(
     files = [[_File.of(path, own.encoding) for path in own.nbest_paths] for own in sets]
     with ExitStack() as closing:
         client = storage.scheduler
-        if isinstance(client, str):
+        if not isinstance(client, distributed.Client):
             client = _connect(client)
             closing.callback(client.close)
         cluster = dask.Cluster(client, _tasks(client, job, files, storage))
@@ -140,7 +139,7 @@ def build_on_workers(
 
 def _tasks(
     client: distributed.Client, job: Job, files: list[list[_File]], storage: Storage
-) -> dict[str, Callable[[], dask.Share]]:
+) -> dict[str, dask.Task]:
     """One task for each worker, with a stretch of the lists in proportion to its threads."""
     workers = dask.workers_of(client)
     threads = np.cumsum(list(workers.values()))
@@ -148,7 +147,7 @@ def _tasks(
     sizes = np.array([part.size for part in parts])
     owners = np.searchsorted(threads / threads[-1], (sizes.cumsum() - sizes / 2) / sizes.sum())
     firsts = [source.first for source in job.sources]
-    tasks: dict[str, Callable[[], dask.Share]] = {}
+    tasks: dict[str, dask.Task] = {}
     for owner, address in enumerate(workers):
         if own := [_portable(parts[i]) for i in np.flatnonzero(owners == owner)]:
             sets = (np.searchsorted(firsts, [part.first for part in own], "right") - 1).tolist()

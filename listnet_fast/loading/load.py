@@ -10,6 +10,8 @@ import numpy as np
 
 from .._support.parallel import each, thread_count
 from .._support.progress import Progress, quiet
+from ..checks.model import profiles_of
+from ..checks.options import InputOptions
 from ..errors import InputError
 from ..executors.base import Shards
 from ..executors.threads import MemoryShards
@@ -17,8 +19,10 @@ from ..features.base import Feature
 from ..features.feature_set import FeatureSet
 from ..formats.input import Input
 from ..lists.container import Lists
+from ..lists.expectations import Expectations
 from .assembly import assemble
 from .building import Job, ShardReport, build_shard
+from .inspection import Inspected
 from .opening import prepare
 from .options import MetricOptions, Storage
 
@@ -27,7 +31,8 @@ _SURELY_FITS = 32 << 20  # so little input is read without asking how much memor
 
 def load(
     sets: Sequence[Input],
-    options: MetricOptions,
+    scoring: MetricOptions,
+    options: InputOptions,
     features: Sequence[Feature],
     with_total: bool,
     threads: int | None = None,
@@ -43,13 +48,17 @@ def load(
 
         def read() -> Lists:
             uncached = replace(storage, cache=None)
-            return load(sets, options, features, with_total, threads, progress, uncached)
+            return load(sets, scoring, options, features, with_total, threads, progress, uncached)
 
-        return cached(read, sets, options, (specs, with_total), storage, threads)
+        return cached(
+            read, sets, scoring, (options.settings(), specs, with_total), storage, threads
+        )
     with ExitStack() as closing:
-        sources, metric, preprocessing, spare = prepare(sets, options, closing, threads)
+        opened, metric, preprocessing = prepare(sets, scoring, options, closing, threads)
         preprocessing = preprocessing._replace(features=specs)
-        job = Job(sources, FeatureSet.of(features, sources[0], preprocessing), metric)
+        feature_set = FeatureSet(features, opened[0].source.schema, preprocessing)
+        sources = [feature_set.weighed(inspected.source) for inspected in opened]
+        job = Job(sources, feature_set, metric)
         shards, reports = _build(job, sets, storage, threads, progress)
     groups = list(job.feature_set.groups)
     # To Moses a label such as comet_qe is sparse. Where no feature comes and goes, it is not.
@@ -61,9 +70,15 @@ def load(
     lists = assemble(shards, reports, groups, metric, preprocessing, threads, with_total, pooled)
     sizes = [np.diff(source.references.texts.offsets) for source in sources if source.references]
     empty = sum(int(np.count_nonzero(size == 0)) for size in sizes)
-    return replace(
-        lists, counts=lists.counts._replace(spare_references=spare, empty_references=empty)
-    )
+    spare = sum(inspected.spare_references for inspected in opened)
+    counts = lists.counts._replace(spare_references=spare, empty_references=empty)
+    return replace(lists, counts=counts, expectations=_expectations(opened[0]))
+
+
+def _expectations(inspected: Inspected) -> Expectations:
+    source, schema = inspected.source, inspected.source.schema
+    profiles = profiles_of(inspected.sample, schema)
+    return Expectations(source.first_id or 0, schema.total_sign, inspected.shapes(), profiles)
 
 
 def _build(
@@ -73,7 +88,10 @@ def _build(
         from .cluster import build_on_workers
 
         return build_on_workers(job, sets, storage, progress)
-    if storage.max_memory is not None or job.size > _SURELY_FITS:
+    if (
+        storage.max_memory is not None
+        or sum(source.work[-1] for source in job.sources) > _SURELY_FITS
+    ):
         from ..executors.budget import Budget
         from .bounded import build_within
 

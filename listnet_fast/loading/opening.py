@@ -1,4 +1,4 @@
-"""Opens tuning sets, and settles how their hypotheses are to be read and measured."""
+"""Opens sets of lists that are to be measured, and settles the metric."""
 
 from __future__ import annotations
 
@@ -7,84 +7,81 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import NamedTuple
 
-from .._support.tokenizers import Tokenizer, suitable_tokenizer
+from .._support.tokenizers import Tokenizer
+from ..checks.options import InputOptions
 from ..errors import InputError
-from ..formats.base import Source
 from ..formats.input import Input
 from ..formats.opening import open_source
-from ..lists.preprocessing import SUBWORD_MARKERS, Preprocessing
+from ..lists.preprocessing import SUBWORD_MARKERS, SUITABLE, Preprocessing
 from ..metrics import METRICS
 from ..metrics.base import Metric
-from ..metrics.targets import Gain
+from .inspection import Inspected, inspect, read_references
 from .options import MetricOptions
-from .references import with_references
 
 
 class Prepared(NamedTuple):
-    sources: list[Source]
+    sets: list[Inspected]
     metric: Metric
-    preprocessing: Preprocessing
-    spare_references: int
+    preprocessing: Preprocessing  # without features
 
 
 def prepare(
     sets: Sequence[Input],
     scoring: MetricOptions,
+    options: InputOptions,
     closing: ExitStack,
     threads: int,
     by_id: bool = True,
 ) -> Prepared:
-    """Opens the files and settles the metric, the tokeniser and the subword markers."""
-    choices = {"auto": None, "keep": (), "undo": SUBWORD_MARKERS}
-    subwords, spare = choices[scoring.subwords], 0
-    sources: list[Source] = []
+    """Every further set is read with the dense features of the first."""
+    opened: list[Inspected] = []
     for files in sets:
-        required = [group for group in sources[0].groups if group.required] if sources else []
+        first = opened[0].source if opened else None
+        required = [group for group in first.groups if group.required] if first else []
         source = open_source(files, closing, threads, required, by_id)
-        source, subwords, unused = with_references(
-            source, files, subwords, scoring.trust_refs, threads
-        )
-        if sources:
-            if source.given_groups != sources[0].given_groups:
+        if first is not None:
+            if source.given_groups != first.given_groups:
                 raise source.error(0, "every tuning set needs the same --feature columns")
-            source = replace(
-                source,
-                groups=sources[0].groups,
-                first=sum(map(len, sources)),
-            )
-        sources.append(source)
-        spare += unused
-    first = sources[0]
-    metric, tokenize = metric_for(sources, sets[0], scoring)
-    preprocessing = Preprocessing(tokenize, scoring.lowercase, subwords or ())
-    if first.source_sentences is not None:
-        preprocessing = preprocessing._replace(
-            tokenize_source=suitable_tokenizer(first.source_sentences.texts)
-        )
-    return Prepared(sources, metric, preprocessing, spare)
+            position = sum(len(earlier.source) for earlier in opened)
+            source = replace(source, groups=first.groups, first=position)
+        opened.append(inspect(*read_references(source, files, threads), files, options))
+    may_undo = [kind for kind in SUBWORD_MARKERS if kind not in opened[0].kept_markers]
+    if options.subwords != "auto":
+        may_undo = list(opened[0].source.subwords)
+    preprocessing = Preprocessing(
+        tokenize=scoring.tokenize or SUITABLE,
+        lowercase=scoring.lowercase,
+        text_norm=scoring.text_norm,
+        subwords=tuple(may_undo),
+        segmented=opened[0].source.subwords,
+        tokenize_source=SUITABLE,
+    )
+    metric = metric_for(opened, sets[0], scoring, options)
+    return Prepared(opened, metric, opened[0].resolved(preprocessing))
 
 
 def metric_for(
-    sources: Sequence[Source], files: Input, scoring: MetricOptions
-) -> tuple[Metric, str]:
-    """The metric, checked against what the input offers, and the tokeniser that suits the text."""
-    first = sources[0]
-    kind = METRICS[scoring.metric or ("gain" if first.has_targets else "bleu")]
-    for source in sources:
-        if issubclass(kind, Gain) and not source.has_targets:
+    sets: Sequence[Inspected], files: Input, scoring: MetricOptions, options: InputOptions
+) -> Metric:
+    """The metric, checked against what the input offers."""
+    kind = METRICS[scoring.metric or ("gain" if sets[0].source.has_targets else "bleu")]
+    for source in (inspected.source for inspected in sets):
+        if kind.from_targets and not source.has_targets:
             raise InputError(
                 f"--metric {kind.name} needs one number per hypothesis: give --targets"
             )
-        if not issubclass(kind, Gain) and source.references is None:
+        if not kind.from_targets and source.references is None:
             raise InputError(
                 f"{kind.label} needs references: give --ref, or --targets and no --metric"
             )
-        if not issubclass(kind, Gain) and files.targets is not None:
-            raise InputError(
-                f"--targets takes the place of --metric {kind.name}; they are a gain or a cost"
-            )
-    tokenize = scoring.tokenize or suitable_tokenizer(
-        first.references.texts if first.references else first.first_texts(128)[1]
-    )
-    tokenizer = Tokenizer(scoring.tokenize or kind.usual_tokenizer(tokenize), scoring.lowercase)
-    return kind(tokenizer), tokenize
+    if not kind.from_targets and files.targets is not None:
+        raise InputError(
+            f"--targets takes the place of --metric {kind.name}; they are a gain or a cost"
+        )
+    tokenize = scoring.tokenize
+    if tokenize is None:
+        tokenize = kind.usual_tokenizer(sets[0].resolved(Preprocessing(SUITABLE)).tokenize)
+    metric = kind(Tokenizer(tokenize, scoring.lowercase, scoring.text_norm))
+    for inspected in () if kind.from_targets else sets:
+        inspected.check_spelling(metric.tokenizer, options)
+    return metric

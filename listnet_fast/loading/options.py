@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from .._support.options import AsGiven, Choice, FileName, Options, Switch, Text, option
+from .._support.tokenizers import TEXT_NORMS
 from ..errors import OptionError
 from ..formats.streams import Path
 from ..metrics import METRICS
 
 if TYPE_CHECKING:
     from distributed import Client
+    from distributed.deploy import Cluster
 
 
 @dataclass(frozen=True)
@@ -28,12 +30,11 @@ class MetricOptions(Options):
         "(default for BLEU: 13a, or what suits an unspaced script)",
     )
     lowercase: bool = option(False, Switch(), "ignore case")
-    subwords: str = option(
-        "auto",
-        Choice(["auto", "keep", "undo"]),
-        "the markers @@ and U+2581; auto undoes those that the references lack",
+    text_norm: str = option(
+        "none",
+        Choice(TEXT_NORMS),
+        "basic ignores case and punctuation; never applied to the output",
     )
-    trust_refs: bool = option(False, Switch(), "accept references that seem shifted")
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Storage(Options):
     cache: Path | None = option(
         None, FileName("DIR"), "keep the parsed and scored lists there for later runs"
     )
-    scheduler: str | Client | None = option(
+    scheduler: str | Client | Cluster | None = option(
         None, AsGiven("ADDRESS"), "read and train on the workers of a Dask cluster"
     )
     backend: str = option(

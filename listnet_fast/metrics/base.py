@@ -58,5 +58,7 @@ class Metric(ABC):
 
     @property
     def signature(self) -> str:
-        case = "lc" if self.tokenizer.lowercase else "mixed"
-        return f"{self.name}|case:{case}|tok:{self.tokenizer.name}"
+        case = "lc" if self.tokenizer.ignores_case else "mixed"
+        signature = f"{self.name}|case:{case}|tok:{self.tokenizer.name}"
+        norm = self.tokenizer.text_norm
+        return signature if norm == "none" else f"{signature}|norm:{norm}"

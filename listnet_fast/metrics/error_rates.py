@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from .._kernels import edits, formula
 from .._support.arrays import Floats
 from .._support.texts import TextLists
 from .._support.tokenizers import Tokenizer
+from ..errors import InputError, quoted
 from .base import Metric
+
+MAX_CER_CHARACTERS = 150_000  # the time grows with the product of two lengths
 
 
 class ErrorRate(Metric):
@@ -37,6 +42,16 @@ class Cer(ErrorRate):
 
     name = "cer"
     label = "CER"
+
+    def statistics(self, hyps: TextLists, refs: TextLists) -> Floats:
+        for texts in (hyps.texts, refs.texts):
+            for long in np.flatnonzero(np.diff(texts.offsets) > MAX_CER_CHARACTERS).tolist():
+                if len(texts[long]) - 1 > MAX_CER_CHARACTERS:  # a space follows the last word
+                    raise InputError(
+                        f"the text {quoted(texts[long])} is past CER's limit of "
+                        f"{MAX_CER_CHARACTERS:,} characters; score it in parts, or by WER"
+                    )
+        return super().statistics(hyps, refs)
 
 
 class Ter(Wer):

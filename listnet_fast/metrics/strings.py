@@ -7,9 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._support.arrays import Doubles, Floats, offsets_of
+from .._support.options import Choice
 from .._support.parallel import each, thread_count
 from .._support.texts import TextLists
-from .._support.tokenizers import Tokenizer, suitable_tokenizer
+from .._support.tokenizers import TEXT_NORMS, Tokenizer, suitable_tokenizer
 from ..errors import InputError, counted
 from ..formats.candidates import encoded, items_of, reference_lists
 from . import METRICS
@@ -26,6 +27,7 @@ def _measure(
     name: str,
     tokenize: str | None,
     lowercase: bool,
+    text_norm: str,
     threads: int | None,
 ) -> tuple[Metric, Floats]:
     hypotheses = items_of(hypotheses, "hypotheses")
@@ -46,10 +48,14 @@ def _measure(
     refs = TextLists(
         encoded((ref for k in starts for ref in by_hypothesis[k]), "references"),
         offsets_of([len(by_hypothesis[k]) for k in starts]),
-    )
+    ).without_blanks()
     kind = METRICS[name]
     metric = kind(
-        Tokenizer(tokenize or kind.usual_tokenizer(suitable_tokenizer(refs.texts)), lowercase)
+        Tokenizer(
+            tokenize or kind.usual_tokenizer(suitable_tokenizer(refs.texts)),
+            lowercase,
+            Choice(TEXT_NORMS).check("text_norm", text_norm),
+        )
     )
     cuts = [*np.searchsorted(starts, range(0, len(hypotheses), _PIECE)).tolist(), len(starts)]
 
@@ -69,6 +75,7 @@ def sentence_scores(
     *,
     tokenize: str | None = None,
     lowercase: bool = False,
+    text_norm: str = "none",
     threads: int | None = None,
 ) -> Doubles:
     """The sentence-level metric of each hypothesis.
@@ -79,9 +86,12 @@ def sentence_scores(
         metric: "bleu" (which is BLEU+1 here), "chrf", "ter", "wer" or another of docs/metrics.md.
         tokenize: By default the tokeniser that suits the metric and the script.
         lowercase: Whether to ignore case.
+        text_norm: "basic" ignores case and punctuation; "whisper-english" applies Whisper's rules.
         threads: By default all cores.
     """
-    measured, stats = _measure(hypotheses, references, metric, tokenize, lowercase, threads)
+    measured, stats = _measure(
+        hypotheses, references, metric, tokenize, lowercase, text_norm, threads
+    )
     return measured.sentence(stats)
 
 
@@ -92,13 +102,16 @@ def corpus_score(
     *,
     tokenize: str | None = None,
     lowercase: bool = False,
+    text_norm: str = "none",
     threads: int | None = None,
 ) -> float:
     """The metric of all hypotheses together.
 
     Args:
         hypotheses: As for `sentence_scores`, and so are `references`, `metric`, `tokenize`,
-            `lowercase` and `threads`.
+            `lowercase`, `text_norm` and `threads`.
     """
-    measured, stats = _measure(hypotheses, references, metric, tokenize, lowercase, threads)
+    measured, stats = _measure(
+        hypotheses, references, metric, tokenize, lowercase, text_norm, threads
+    )
     return measured.corpus(stats.sum(axis=1, dtype=np.float64))

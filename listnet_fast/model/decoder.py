@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import os
+import re
+
 import numpy as np
 
 from ..errors import InputError
 from ..formats.schema import UNLABELLED
-from ..formats.streams import Path, name_of, read_utf8
+from ..formats.streams import Path, name_of, read_chunks, read_utf8
 from ..scorers.linear import Scorer, Weights
 from .model import Model
 
@@ -24,6 +27,13 @@ def read_weights(path: Path) -> Weights:
     if not weights:
         raise InputError(f"{name}: the file holds no weights")
     return weights
+
+
+def is_moses_ini(path: Path) -> bool:
+    """Whether there is a file with a section besides [weight]."""
+    if path == "-" or not os.path.isfile(path):
+        return False
+    return re.search(rb"(?m)^[ \t]*\[(?!weight\])[-\w]+\]", b"".join(read_chunks(path))) is not None
 
 
 def decoder_weights(model: Model, form: str = "ini", moses_ini: Path | None = None) -> str:

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import binascii
 import json
 import re
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from .._support.arrays import Ints
 from .._support.members import Members, is_finite_number
 from ..errors import InputError
 from ..features import FEATURES
+from ..lists.expectations import Expectations
 from ..lists.preprocessing import Preprocessing
 from ..scorers import SCORERS
 from ..scorers.linear import Weights
@@ -19,7 +24,9 @@ if TYPE_CHECKING:
 
 FORMAT = 2
 
-_MEMBERS = ("format", "training", "reading", "required", "scorer", "weights")
+_MEMBERS = ("format", "training", "reading", "required", "scorer", "weights", "expects", "tuned_on")
+_MOST_FINGERPRINTS = 100_000  # that a file holds; they take 8 characters each
+_FINGERPRINT_BYTES = 6
 
 
 def text_of(model: Model) -> str:
@@ -31,13 +38,22 @@ def text_of(model: Model) -> str:
         "scorer": model.scorer.kind,
         **model.scorer.to_json(),
     }
-    lines = [f'  "{key}": {json.dumps(value, ensure_ascii=False)}' for key, value in head.items()]
+    tail: dict[str, Any] = {}
+    if model.expectations is not None:
+        tail["expects"] = model.expectations.to_json()
+    if 0 < len(model.tuned_on) <= _MOST_FINGERPRINTS:
+        packed = model.tuned_on.view(np.uint8).reshape(-1, 8)[:, :_FINGERPRINT_BYTES]
+        tail["tuned_on"] = binascii.b2a_base64(packed.tobytes(), newline=False).decode()
     # One line per name. Without `indent` the compiled encoder runs, which matters for a million
     # weights; the values of a wide feature are then joined up again.
     weights = json.dumps(dict(model.weights), ensure_ascii=False, separators=(",\n    ", ": "))
     weights = re.sub(r',\n    (?!")', ", ", weights[1:-1])
-    lines.append(f'  "weights": {{\n    {weights}\n  }}')
+    lines = [*_lines(head), f'  "weights": {{\n    {weights}\n  }}', *_lines(tail)]
     return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def _lines(members: dict[str, Any]) -> list[str]:
+    return [f'  "{key}": {json.dumps(value, ensure_ascii=False)}' for key, value in members.items()]
 
 
 def fields_of(text: bytes, name: str) -> dict[str, Any]:
@@ -78,7 +94,19 @@ def _checked(data: dict[str, Any]) -> dict[str, Any]:
         "preprocessing": preprocessing,
         "training": members.get("training", {}),
         "scorer": scorer.from_json(members, weights),
+        "expectations": Expectations.from_json(data["expects"]) if "expects" in data else None,
+        "tuned_on": _fingerprints(members.get("tuned_on", "")),
     }
+
+
+def _fingerprints(text: str) -> Ints:
+    try:
+        packed = np.frombuffer(binascii.a2b_base64(text), np.uint8).reshape(-1, _FINGERPRINT_BYTES)
+    except ValueError:
+        raise InputError('"tuned_on" is cut or changed') from None
+    whole = np.zeros((len(packed), 8), np.uint8)
+    whole[:, :_FINGERPRINT_BYTES] = packed
+    return np.sort(whole.view(np.int64).ravel())
 
 
 def _weights(given: dict[str, Any]) -> Weights:

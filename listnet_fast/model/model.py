@@ -9,8 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from .._support.arrays import Ints
+from ..checks.overwriting import check_outputs
 from ..formats.schema import TOTAL, ColumnGroup, feature_name
 from ..formats.streams import Path, name_of, read_utf8, replacing
+from ..lists.expectations import Expectations
 from ..lists.preprocessing import Preprocessing
 from ..scorers.linear import Scorer, Weights
 from . import file
@@ -32,6 +35,9 @@ class Model:
         preprocessing: The tokeniser, the subword markers to undo, and the features to compute.
         training: The settings and the steps that produced it. They do not affect its scores.
         scorer: What it adds to the weighted sum, if anything.
+        expectations: What its tuning lists were like, which other lists are checked against.
+        tuned_on: The fingerprints of its tuning sentences, in rising order.
+        inputs: The files that it was trained on, which `save` does not overwrite.
     """
 
     weights: Weights
@@ -39,6 +45,9 @@ class Model:
     preprocessing: Preprocessing = Preprocessing()
     training: Mapping[str, Any] = field(default_factory=dict)
     scorer: Scorer = Scorer()
+    expectations: Expectations | None = None
+    tuned_on: Ints = field(default_factory=lambda: np.empty(0, np.int64), repr=False)
+    inputs: tuple[Path, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         if _HAS_SPACE("".join(self.weights)):  # no line of a file can spell such a name
@@ -61,8 +70,15 @@ class Model:
         """The text of its file."""
         return file.text_of(self)
 
-    def save(self, path: Path) -> None:
-        """Writes its file to `path`, which is replaced only once the new one is whole."""
+    def save(self, path: Path, overwrite: bool = False) -> None:
+        """Writes its file.
+
+        Args:
+            path: Where to. An existing file is replaced only once the new one is whole.
+            overwrite: Allows `path` to be a file that the model was trained on.
+        """
+        if not overwrite:
+            check_outputs([path], self.inputs, "give overwrite=True")
         with replacing(path) as output:
             output.write(self.to_json().encode())
 

@@ -15,7 +15,7 @@ from ..errors import InputError
 from ..formats.sentences import read_lines
 from ..lists.container import summed
 from ..metrics.base import Metric
-from .scorer import Scorer, add_encoding, commas, open_lists, reported
+from .scorer import Scorer, add_encoding, commas, open_lists, reported, warn_of_misfits
 
 
 class _Describe(Action):
@@ -48,7 +48,7 @@ def run(args: Namespace) -> None:
         raise InputError(f"--bootstrap is {args.bootstrap}, expected at least 0")
     scorers, paths = [Scorer(**flags) for flags in args.scorers], args.candidate or args.nbest or []
     for path in paths:
-        ids, texts = (_first_hypotheses if args.nbest else _lines)(path, args.encoding)
+        ids, texts = _first_hypotheses(path, args) if args.nbest else _lines(path, args.encoding)
         for scorer in scorers:
             references = scorer.references(args.reference, args.encoding, ids.max() + 1)
             stats = scorer.statistics(TextLists.singletons(texts), references.take(ids))
@@ -63,9 +63,10 @@ def _lines(path: str, encoding: str) -> tuple[Ints, Texts]:
     return np.arange(len(texts)), texts
 
 
-def _first_hypotheses(path: str, encoding: str) -> tuple[Ints, Texts]:
+def _first_hypotheses(path: str, args: Namespace) -> tuple[Ints, Texts]:
     with ExitStack() as closing:
-        source = open_lists([path], encoding, closing, thread_count(None))
+        source = open_lists([path], args.encoding, closing, thread_count(None))
+        warn_of_misfits(source, args.reference, args.encoding)
         texts = [b.texts.texts.take(b.text_of[b.bounds[:-1]]) for b in source.batches()]
         return source.ids, Texts.concatenate(texts)
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from .._support.parallel import each, thread_count
 from .._support.texts import TextLists, Texts
-from ..cli.options import refuse_overwriting
+from ..checks.overwriting import check_outputs
 from ..errors import InputError
 from ..formats.base import BATCH_BYTES, Source
 from ..formats.batch import Sparse
 from .datfiles import read_tables, write_table
-from .scorer import Scorer, add_encoding, add_scorer, commas, open_lists
+from .scorer import Scorer, add_encoding, add_scorer, commas, open_lists, warn_of_misfits
 from .table import Table
 
 
@@ -36,14 +36,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    for output in (args.ffile, args.scfile):
-        refuse_overwriting(output, args.nbest + args.reference)
+    check_outputs([args.ffile, args.scfile], args.nbest + args.reference, "move it away")
     scorer = Scorer(args.sctype, args.scconfig, args.factors, args.filter)
     tables, threads = read_tables(args.prev_ffile, args.prev_scfile), thread_count(None)
     if args.nbest or not tables:
         with ExitStack() as closing:
             source = open_lists(args.nbest, args.encoding, closing, threads)
             references = scorer.references(args.reference, args.encoding, source.ids.max() + 1)
+            warn_of_misfits(source, args.reference, args.encoding)
             tables += each(
                 lambda part: _extract(part, scorer, references, args.allow_duplicates),
                 source.split(BATCH_BYTES),

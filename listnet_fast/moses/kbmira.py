@@ -8,6 +8,7 @@ from math import inf
 
 from .._support.arrays import Doubles
 from .._support.parallel import thread_count
+from ..checks.overwriting import check_outputs
 from ..errors import InputError
 from ..formats.schema import ColumnGroup
 from ..formats.streams import read_utf8, replacing
@@ -46,6 +47,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     if not (args.iters > 0 and 0 < args.cparam < inf and 0 < args.decay <= 1):
         raise InputError("--iters and --cparam must be above 0, and --decay between 0 and 1")
+    inputs = [args.dense_init, args.sparse_init, *(args.ffile or ()), *(args.scfile or ())]
+    check_outputs([args.output_file], filter(None, inputs), "move it away")
     table = table_of(args).distinct_in_features()
     dense = _dense_init(args.dense_init, table.columns)
     given = read_weights(args.sparse_init) if args.sparse_init else {}

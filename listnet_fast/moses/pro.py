@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
 from .._support.parallel import thread_count
+from ..checks.overwriting import check_outputs
 from ..errors import InputError
 from ..formats.streams import replacing
 from ..tuners.options import METHODS
@@ -29,6 +30,7 @@ def _remove_old_weights(path: str) -> None:
 
 
 def run(args: Namespace) -> None:
+    check_outputs([args.output_file], [*(args.ffile or ()), *(args.scfile or ())], "move it away")
     _remove_old_weights(args.output_file)
     table = table_of(args)
     if args.smooth_brevity_penalty:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from argparse import ArgumentParser
 from contextlib import ExitStack
 from dataclasses import replace
@@ -11,12 +12,15 @@ import numpy as np
 from .._support.arrays import Floats
 from .._support.texts import TextLists, Texts
 from .._support.tokenizers import Tokenizer
-from ..errors import InputError
+from ..checks.options import InputOptions
+from ..errors import InputError, note
 from ..formats.base import Source
 from ..formats.input import Input
 from ..formats.opening import open_source
+from ..formats.sample import take_sample
 from ..formats.sentences import line_by_line, read_lines
 from ..formats.text.indexed import TextSource
+from ..loading.inspection import References, check_against_references
 from ..metrics import METRICS
 from ..metrics.base import Metric
 from ..metrics.bleu import MosesBleu
@@ -117,3 +121,17 @@ def open_lists(
         raise InputError(f"{source.name}: Moses' programs read n-best lists in text files")
     dense = tuple(group for group in source.groups if "_" not in group.name or group.width > 1)
     return replace(source, groups=dense, cleaning=("spaces",))
+
+
+def warn_of_misfits(source: Source, paths: list[str], encoding: str) -> None:
+    """Runs the checks of references and texts. Moses has none, so a failure is only a note."""
+    if not paths or not all(map(os.path.isfile, paths)):  # a pipe cannot be read twice
+        return
+    sentences = line_by_line([read_lines(path, encoding) for path in paths], paths)
+    if source.ids.max() >= len(sentences):
+        return  # which is an error of its own
+    sample, references = take_sample(source, broad=True), References(sentences, source.ids, paths)
+    try:
+        check_against_references(source, sample, references, InputOptions())
+    except InputError as error:
+        note(str(error).rpartition("; --trust")[0])

@@ -11,6 +11,7 @@ from .._kernels.alike import distinct_rows
 from .._kernels.names import Names
 from .._support.arrays import Floats, Ints, offsets_of
 from .._support.texts import Texts
+from ..checks.overlap import fingerprints
 from ..errors import InputError
 from ..executors.threads import MemoryShards
 from ..formats.batch import Batch, Sparse
@@ -101,5 +102,8 @@ class Table:
         shard = Shard.of(batch, stats, gains, np.arange(len(gains)))
         counts = Counts(lists=len(batch), lines=len(gains), rows=shard.rows)
         groups = [ColumnGroup(f"@{k}") for k in range(len(self.columns))]
-        reports, shards = [ShardReport(counts, self.names)], MemoryShards([shard], threads)
+        reports, shards = (
+            [ShardReport(counts, self.names, fingerprints(batch))],
+            MemoryShards([shard], threads),
+        )
         return assemble(shards, reports, groups, metric, Preprocessing(), threads)

@@ -9,6 +9,8 @@ import numpy as np
 
 from .._support.arrays import Bytes, Ints
 from .._support.texts import Texts
+from ..checks.unused import listed
+from ..errors import counted, note
 from ..formats.base import Source
 
 MAX_MISSING_IDS = 1_000_000
@@ -38,7 +40,16 @@ def missing_ids(source: Source) -> Ints:
             f"the gaps before id {ids[position]} are past the limit of {MAX_MISSING_IDS:,} missing "
             "ids; renumber the lists or give --first-id",
         )
-    return np.diff(lines, prepend=-1, append=max(source.sentences, lines[-1] + 1)) - 1
+    gaps: Ints = np.diff(lines, prepend=-1, append=max(source.sentences, lines[-1] + 1)) - 1
+    if gaps.any():
+        starts = np.append(-1, lines) + 1 + (first_id or 0)
+        ranges = zip(starts[gaps > 0].tolist(), gaps[gaps > 0].tolist(), strict=True)
+        missing = [
+            start if count == 1 else f"{start} to {start + count - 1}" for start, count in ranges
+        ]
+        count = counted(int(gaps.sum()), "id is", "ids are")
+        note(f"{count} missing, and left empty: {listed(missing)}")
+    return gaps
 
 
 def aligned_lines(chosen: Iterable[Texts], source: Source) -> Iterator[Bytes]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import replace
 from itertools import pairwise
 from tempfile import TemporaryFile
 
@@ -14,6 +13,7 @@ from .._support.arrays import Bytes, Doubles, offsets_of
 from .._support.parallel import thread_count
 from .._support.progress import Progress, quiet
 from .._support.texts import Texts
+from ..checks.options import InputOptions
 from ..errors import InputError, OptionError
 from ..features import LEARNT
 from ..features.feature_set import FeatureSet, load_features
@@ -25,11 +25,13 @@ from ..formats.opening import open_source
 from ..formats.schema import ColumnGroup, width_of
 from ..formats.streaming import streamed
 from ..lists.preprocessing import Preprocessing
+from ..loading.inspection import inspect
 
 
 def annotate(
     files: Input,
     preprocessing: Preprocessing,
+    options: InputOptions = InputOptions(),
     runtime: Runtime = Runtime(),
     progress: Progress = quiet,
 ) -> Iterator[Bytes]:
@@ -41,9 +43,10 @@ def annotate(
             raise OptionError(f"--add {spec.kind} is learnt from a tuning set: give it to train")
     threads = thread_count(runtime.threads)
     with ExitStack() as closing:
-        source = replace(open_source(files, closing, threads), subwords=preprocessing.subwords)
+        lists = inspect(open_source(files, closing, threads), None, files, options)
         features = load_features(preprocessing.features, runtime)
-        feature_set = FeatureSet.of(features, source, preprocessing)
+        feature_set = FeatureSet(features, lists.source.schema, lists.resolved(preprocessing))
+        source = feature_set.weighed(lists.source)
         added = source.given_groups + feature_set.added
         template, first = _template(added, source), width_of(source.groups)
 

@@ -13,6 +13,8 @@ import numpy as np
 from .._support.arrays import Doubles
 from .._support.parallel import thread_count
 from .._support.progress import Progress, quiet
+from ..checks.options import InputOptions
+from ..checks.unused import note_counts
 from ..errors import InputError
 from ..features import BUILT_IN, LEARNT, PREFIXES, SELECTORS
 from ..features.feature_set import FeatureSet, load_features
@@ -20,16 +22,17 @@ from ..features.length import PER_TOKEN
 from ..features.models.options import Runtime
 from ..formats.base import BATCH_BYTES, Source
 from ..formats.batch import Batch, Request
+from ..formats.counts import Counts
 from ..formats.input import Input
 from ..formats.opening import open_source
 from ..formats.schema import TOTAL, ColumnGroup
 from ..formats.streaming import streamed
 from ..formats.streams import Path
-from ..lists.preprocessing import SUITABLE, FeatureSpec, Preprocessing
+from ..lists.preprocessing import SUBWORD_MARKERS, SUITABLE, FeatureSpec
+from ..loading.inspection import ANY_TEXT, Inspected, inspect, read_references
 from ..model.model import Model
 from ..scorers.linear import BatchScorer, WeightTable
-
-_ENOUGH_LISTS = 16
+from .suitability import check_lists, check_weights
 
 Result = TypeVar("Result")
 
@@ -39,7 +42,9 @@ def as_model(model: Model | Path) -> Model:
     if isinstance(model, Model):
         return model
     if isinstance(model, str) and model in SELECTORS:
-        return Model({FeatureSpec(model).name: 1.0}, preprocessing=Preprocessing(SUITABLE))
+        return Model(
+            {FeatureSpec(model).name: 1.0}, preprocessing=ANY_TEXT._replace(tokenize=SUITABLE)
+        )
     if isinstance(model, str) and not os.path.splitext(model)[1] and not os.path.exists(model):
         raise InputError(f'"{model}" is no model file, and none of {", ".join(SELECTORS)}')
     return Model.load(model)
@@ -60,8 +65,13 @@ class BoundModel(NamedTuple):
 class PreparedModel:
     """A model with its weights in a table and its features loaded. Threads may share it."""
 
-    def __init__(self, model: Model, runtime: Runtime = Runtime()) -> None:
-        self.model, self.threads = model, thread_count(runtime.threads)
+    def __init__(
+        self, model: Model, runtime: Runtime = Runtime(), options: InputOptions = InputOptions()
+    ) -> None:
+        self.model, self.options, self.threads = model, options, thread_count(runtime.threads)
+        self.preprocessing = model.preprocessing
+        if not model.training and not model.preprocessing.subwords:  # it knows no references
+            self.preprocessing = self.preprocessing._replace(subwords=SUBWORD_MARKERS)
         self._weights = WeightTable(model.weights)
         self.features = load_features(self._weighted_features(), runtime)
         # Only dense scores get a per-token version, so those that had one must be dense again.
@@ -72,6 +82,8 @@ class PreparedModel:
         ]
         optional = [group for group in per_token if group.name not in model.required]
         self.dense_groups = model.required_groups + optional
+        if options.trust_model:
+            self.dense_groups = [group._replace(required=False) for group in self.dense_groups]
 
     def _weighted_features(self) -> list[FeatureSpec]:
         """The features that count: those that the model lists, and built-in ones that it names."""
@@ -93,22 +105,24 @@ class PreparedModel:
         request = feature_set.request._replace(needs_total=self.model.needs_total)
         return BoundModel(feature_set, scorer, request)
 
-    def open(self, files: Input, closing: ExitStack) -> Source:
+    def open(self, files: Input, closing: ExitStack, with_references: bool = False) -> Inspected:
         """The lists, read as the model's own were."""
-        source, weights = (
+        source, expects = (
             open_source(files, closing, self.threads, self.dense_groups),
-            self.model.weights,
+            self.model.expectations,
         )
-        # In a few lists even the features on every line may be sparse ones that are simply unseen.
-        steady = [g.name for g in source.groups if g.required or len(source) >= _ENOUGH_LISTS]
-        found = any(group.name in weights for group in source.schema.groups)
-        if steady and not found and not all(name.startswith("@") for name in weights):
-            raise source.error(0, f"the lists have none of the model's features, but {steady[0]}")
-        return replace(source, subwords=self.model.preprocessing.subwords)
+        references = None
+        if source.first_id is None and expects and expects.first_id == 1 == source.ids.min():
+            source = replace(source, first_id=1)
+        if with_references:
+            source, references = read_references(source, files, self.threads)
+        lists = inspect(source, references, files, self.options, self.preprocessing, expects)
+        check_lists(self.model, lists, self.options)
+        return lists
 
     def scored(
         self,
-        source: Source,
+        lists: Inspected,
         use: Callable[[Batch, Doubles], Result],
         progress: Progress = quiet,
         *,
@@ -116,7 +130,10 @@ class PreparedModel:
         targets: bool = False,
     ) -> Iterator[Result]:
         """use(batch, scores) for every batch, computed in threads and yielded in order."""
-        feature_set = FeatureSet.of(self.features, source, self.model.preprocessing)
+        source, counts = lists.source, []
+        feature_set = FeatureSet(self.features, source.schema, lists.resolved(self.preprocessing))
+        if not self.options.trust_model:
+            check_weights(self.model, feature_set, lists.sample.sparse_names, source.may_lack)
         try:
             bound = self.bind(feature_set)
         except InputError as error:
@@ -124,7 +141,21 @@ class PreparedModel:
         request = bound.request._replace(spans=spans, targets=targets)
 
         def read(part: Source) -> Iterator[Result]:
-            return (use(batch, bound.scores(batch, progress)) for batch in part.batches(request))
+            for batch in part.batches(request):
+                scores = bound.scores(batch, progress)
+                counts.append(_left_out_and_tied(batch, scores))
+                yield use(batch, scores)
 
         part_bytes = BATCH_BYTES // 2 if spans else BATCH_BYTES
-        return streamed(source, read, "rescoring", self.threads, progress, part_bytes)
+        source = feature_set.weighed(source)
+        yield from streamed(source, read, "rescoring", self.threads, progress, part_bytes)
+        note_counts(Counts.sum(counts))
+
+
+def _left_out_and_tied(batch: Batch, scores: Doubles) -> Counts:
+    starts = batch.bounds[:-1]
+    tied = np.maximum.reduceat(scores, starts) == np.minimum.reduceat(scores, starts)
+    return Counts(
+        unusable=int(np.count_nonzero(scores == -np.inf)),
+        ties=int(np.count_nonzero(tied & (np.diff(batch.texts.bounds) > 1))),
+    )

@@ -9,8 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._support.arrays import Doubles, Ints
+from .._support.options import split_options
 from .._support.texts import TextLists
 from .._support.tokenizers import suitable_tokenizer
+from ..checks.options import InputOptions
 from ..errors import InputError
 from ..features.feature_set import FeatureSet
 from ..features.models.options import Runtime
@@ -20,8 +22,10 @@ from ..formats.memory import without_markers
 from ..formats.schema import Schema, width_of
 from ..formats.streams import Path
 from ..lists.preprocessing import SUITABLE
+from ..loading.subwords import markers_to_undo
 from ..model.model import Model
 from .prepared import BoundModel, PreparedModel, as_model
+from .suitability import check_weights
 
 _LAYOUTS = 64  # the kinds of request whose layout is remembered
 
@@ -48,7 +52,7 @@ class Reranker:
 
     Args:
         model: A `Model`, the path of one, or a consensus such as "pairwise-chrf".
-        **runtime: `device` and `batch_tokens`, for a model with neural features.
+        **options: `subwords`, `trust_model`, `device` and `batch_tokens`, as for `choose`.
 
     Example:
         reranker = Reranker("model.json")
@@ -56,13 +60,13 @@ class Reranker:
         best = texts[reranker.rank(texts, scores=[-0.5, -0.9]).best]
     """
 
-    def __init__(self, model: Model | Path, **runtime: Any) -> None:
-        self.model, self._runtime = as_model(model), runtime
-        self._prepared = PreparedModel(self.model, Runtime(**runtime))
+    def __init__(self, model: Model | Path, **options: Any) -> None:
+        self.model, self._options = as_model(model), options
+        self._prepared = PreparedModel(self.model, *split_options(options, Runtime, InputOptions))
         self._bound = lru_cache(_LAYOUTS)(self._bind)
 
     def __getstate__(self) -> tuple[Model, dict[str, Any]]:
-        return self.model, self._runtime
+        return self.model, self._options
 
     def __setstate__(self, state: tuple[Model, dict[str, Any]]) -> None:
         Reranker.__init__(self, state[0], **state[1])
@@ -85,13 +89,13 @@ class Reranker:
         """
         hypotheses, preprocessing = (
             encoded(items_of(texts, "texts"), "texts"),
-            self.model.preprocessing,
+            self._prepared.preprocessing,
         )
         count = len(hypotheses)
         if not count:
             raise InputError("texts must be a list of one or more items")
-        if preprocessing.subwords:
-            hypotheses = without_markers(hypotheses, preprocessing.subwords)
+        if subwords := markers_to_undo(self._prepared.options.subwords, hypotheses, preprocessing):
+            hypotheses = without_markers(hypotheses, subwords)
         features = {} if features is None else features
         names, columns = tuple(features), list(features.items())
         if scores is not None:
@@ -121,6 +125,12 @@ class Reranker:
         if self.model.needs_total and not has_scores:
             raise InputError("the model uses the generator's scores: give scores")
         groups = dense_groups(names, widths, has_scores, prepared.dense_groups)
-        preprocessing = self.model.preprocessing._replace(tokenize=tokenize)
-        schema = Schema(groups, has_scores, has_source)
-        return prepared.bind(FeatureSet(prepared.features, schema, preprocessing)), width_of(groups)
+        preprocessing = self._prepared.preprocessing._replace(tokenize=tokenize)
+        expects = self.model.expectations  # a model of costs is given costs
+        schema = Schema(
+            groups, has_scores, has_source, total_sign=expects.total_sign if expects else 1
+        )
+        feature_set = FeatureSet(prepared.features, schema, preprocessing)
+        if not prepared.options.trust_model:
+            check_weights(self.model, feature_set, (), lambda name: "_" in name)
+        return prepared.bind(feature_set), width_of(groups)

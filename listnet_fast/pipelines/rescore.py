@@ -29,12 +29,13 @@ def rescore(
 ) -> Iterator[Bytes]:
     """The output of the `rescore` command, piece by piece."""
     with ExitStack() as closing:
-        source = model.open(files, closing)
+        lists = model.open(files, closing)
+        source = lists.source
         if reorder:
             write = partial(source.format.write_reordered, source)
-            yield from model.scored(source, write, progress, spans=True)
+            yield from model.scored(lists, write, progress, spans=True)
         else:
-            chosen = model.scored(source, partial(best_lines, source), progress)
+            chosen = model.scored(lists, partial(best_lines, source), progress)
             yield from aligned_lines(chosen, source)
 
 
@@ -43,8 +44,8 @@ def best_texts(model: PreparedModel, files: Input) -> list[str]:
         return batch.texts.texts.take(batch.text_of[first_highest(scores, batch.bounds)])
 
     with ExitStack() as closing:
-        source = model.open(files, closing)
-        return aligned_items(model.scored(source, best), source, str)
+        lists = model.open(files, closing)
+        return aligned_items(model.scored(lists, best), lists.source, str)
 
 
 def scores_by_list(model: PreparedModel, files: Input) -> list[Doubles]:
@@ -52,5 +53,5 @@ def scores_by_list(model: PreparedModel, files: Input) -> list[Doubles]:
         return np.split(scores[batch.row_of], batch.line_bounds[1:-1])
 
     with ExitStack() as closing:
-        source = model.open(files, closing)
-        return aligned_items(model.scored(source, by_list), source, partial(np.empty, 0))
+        lists = model.open(files, closing)
+        return aligned_items(model.scored(lists, by_list), lists.source, partial(np.empty, 0))

@@ -11,9 +11,12 @@ from .._support.arrays import Bytes, Doubles
 from .._support.parallel import thread_count
 from .._support.progress import Progress, quiet
 from .._support.texts import Texts
+from ..checks.options import InputOptions
+from ..checks.unused import note_counts
 from ..errors import OptionError
 from ..formats.base import Source
 from ..formats.batch import Batch, Request
+from ..formats.counts import Counts
 from ..formats.input import Input
 from ..formats.streaming import streamed
 from ..loading.building import measure
@@ -28,24 +31,36 @@ Result = TypeVar("Result")
 
 
 def score(
-    files: Input, options: MetricOptions, threads: int | None = None, progress: Progress = quiet
+    files: Input,
+    scoring: MetricOptions,
+    options: InputOptions = InputOptions(),
+    threads: int | None = None,
+    progress: Progress = quiet,
 ) -> Iterator[Doubles]:
     """The values in input order, a stretch of lines at a time."""
-    options, threads = replace(options, metric=options.metric or "bleu"), thread_count(threads)
-    if files.targets is not None or METRICS[str(options.metric)].from_targets:
+    scoring, threads = replace(scoring, metric=scoring.metric or "bleu"), thread_count(threads)
+    if files.targets is not None or METRICS[str(scoring.metric)].from_targets:
         raise OptionError("score computes a metric from references, so it takes no targets")
     with ExitStack() as closing:
-        (source,), metric, _, _ = prepare([files], options, closing, threads, by_id=False)
-        yield from _measured(source, metric, lambda batch, x: x[batch.row_of], threads, progress)
+        (lists,), metric, _ = prepare([files], scoring, options, closing, threads, by_id=False)
+        note_counts(Counts(spare_references=lists.spare_references))
+        yield from _measured(
+            lists.source, metric, lambda batch, x: x[batch.row_of], threads, progress
+        )
 
 
 def oracle(
-    files: Input, options: MetricOptions, threads: int | None = None, progress: Progress = quiet
+    files: Input,
+    scoring: MetricOptions,
+    options: InputOptions = InputOptions(),
+    threads: int | None = None,
+    progress: Progress = quiet,
 ) -> Iterator[Bytes]:
     """The output of the `oracle` command, piece by piece: one line for each reference."""
     threads = thread_count(threads)
     with ExitStack() as closing:
-        (source,), metric, _, _ = prepare([files], options, closing, threads)
+        (lists,), metric, _ = prepare([files], scoring, options, closing, threads)
+        source = lists.source
 
         def best(batch: Batch, values: Doubles) -> Texts:
             return best_lines(source, batch, metric.sign * values)

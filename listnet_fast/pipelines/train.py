@@ -11,12 +11,14 @@ import numpy as np
 
 from .._support.options import Choice, flag_of, is_set
 from .._support.progress import Progress, quiet
+from ..checks.options import InputOptions
+from ..checks.unused import refuse_unused
 from ..errors import OptionError
 from ..features import completed
 from ..features.feature_set import load_features
 from ..features.models.options import Runtime
 from ..features.options import FeatureOptions
-from ..formats.input import Input
+from ..formats.input import Input, paths_of
 from ..formats.schema import places
 from ..lists.container import Lists
 from ..lists.preprocessing import FeatureSpec
@@ -35,6 +37,7 @@ class ReadOptions(NamedTuple):
     features: FeatureOptions = FeatureOptions()
     storage: Storage = Storage()
     runtime: Runtime = Runtime()
+    input: InputOptions = InputOptions()
 
     @classmethod
     def among(cls, given: dict[str, Any]) -> ReadOptions:
@@ -48,7 +51,9 @@ class ReadOptions(NamedTuple):
         return self._replace(features=replace(self.features, decoder_only=True))
 
 
-def tuner_options(method: str | None = None, **given: Any) -> TunerOptions:
+def tuner_options(
+    method: str | None = None, allow_unused: bool = False, **given: Any
+) -> TunerOptions:
     """The options of a method, from the command line's text or from Python's values."""
     kind = METHODS[Choice(METHODS).check("method", method) or "listnet"]
     known = list(dict.fromkeys(name for each in METHODS.values() for name in each.declarations()))
@@ -56,7 +61,7 @@ def tuner_options(method: str | None = None, **given: Any) -> TunerOptions:
         if name not in known:
             raise OptionError(f"{name} is no training option; they are method, {', '.join(known)}")
         if name not in kind.declarations() and is_set(value):
-            raise OptionError(f"{flag_of(name)} does not apply to --method {kind.method}")
+            refuse_unused(f"{flag_of(name)} does not apply to --method {kind.method}", allow_unused)
     init = given.get("init")
     if isinstance(init, str | os.PathLike):
         from ..model.decoder import read_weights
@@ -64,7 +69,10 @@ def tuner_options(method: str | None = None, **given: Any) -> TunerOptions:
         given["init"] = read_weights(init)
     elif isinstance(init, Model):
         given["init"] = init.weights
-    return kind.among(given)
+    options = kind.among(given)
+    for name, cause in options.ignored().items():
+        refuse_unused(f"{flag_of(name)} does not apply to {cause}", allow_unused)
+    return replace(options, **dict.fromkeys(options.ignored()))  # type: ignore[arg-type]
 
 
 def read_lists(sets: Sequence[Input], options: ReadOptions, progress: Progress = quiet) -> Lists:
@@ -77,7 +85,9 @@ def read_lists(sets: Sequence[Input], options: ReadOptions, progress: Progress =
 
         return reading.load(sets, options.metric, specs, with_defaults)
     features, threads = load_features(specs, options.runtime), options.runtime.threads
-    return load(sets, options.metric, features, with_defaults, threads, progress, options.storage)
+    scoring, storage = options.metric, options.storage
+    lists = load(sets, scoring, options.input, features, with_defaults, threads, progress, storage)
+    return replace(lists, inputs=tuple(map(os.path.abspath, paths_of(*sets))))
 
 
 def train(lists: Lists, options: TunerOptions, progress: Progress = quiet) -> tuple[Model, Fit]:
@@ -94,10 +104,14 @@ def model_of(lists: Lists, fit: Fit, options: TunerOptions) -> Model:
     used = np.flatnonzero(fit.weights[lists.width :])
     sparse = fit.weights[lists.width + used].tolist()
     weights.update(zip(lists.sparse_names.take(used), sparse, strict=True))
+    prints = np.sort(lists.fingerprints[lists.ids], axis=None)
     return Model(
         weights,
         required=tuple(group.name for group in lists.groups if group.required),
         preprocessing=lists.preprocessing,
         training={"metric": lists.metric.signature, **options.settings(), "steps": list(fit.steps)},
         scorer=fit.scorer,
+        expectations=lists.expectations,
+        tuned_on=prints[np.flatnonzero(np.diff(prints, prepend=0))],
+        inputs=lists.inputs,
     )

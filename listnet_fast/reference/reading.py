@@ -109,6 +109,7 @@ def load(
         or not files.refs
         or files.in_memory
         or any(spec.kind != "length" for spec in features)
+        or scoring.text_norm != "none"
         or scoring.metric not in (None, "bleu", "bleu-moses")
     ):
         raise InputError(_LIMITS)
@@ -120,7 +121,7 @@ def load(
         raise InputError(f"{_LIMITS}; ids count from 0, and each needs a reference")
     name = scoring.tokenize or suitable_tokenizer(Texts.of(refs[0] for refs in references))
     metric = METRICS[scoring.metric or "bleu"](Tokenizer(name, scoring.lowercase))
-    split, dense, stats, gains, steps = _splitter(metric.tokenizer), [], [], [], []
+    split, dense, stats, gains = _splitter(metric.tokenizer), [], [], []
     for key, rows in sorted(lists.items()):
         stats.append(
             bleu.statistics([split(text) for text, _ in rows], list(map(split, references[key])))
@@ -136,14 +137,8 @@ def load(
                 ]
             )
         )
-        steps.append(np.diff(totals))
-    bounds, step = offsets_of(list(map(len, gains))), np.concatenate(steps)
-    counts = counts._replace(
-        rows=int(bounds[-1]),
-        repeats=counts.lines - int(bounds[-1]),
-        rises=int((step > 0).sum()),
-        falls=int((step < 0).sum()),
-    )
+    bounds = offsets_of(list(map(len, gains)))
+    counts = counts._replace(rows=int(bounds[-1]), repeats=counts.lines - int(bounds[-1]))
 
     def columns(parts: Sequence[Doubles]) -> np.ndarray:
         return np.concatenate(
@@ -165,6 +160,9 @@ def load(
     )
     groups += [ColumnGroup(LENGTH)] * len(features) + [ColumnGroup(TOTAL)]
     preprocessing = Preprocessing(name, scoring.lowercase, (), tuple(features))
-    shards, reports = ReferenceShards([shard], 1), [ShardReport(counts, Texts.of([]))]
+    shards, reports = (
+        ReferenceShards([shard], 1),
+        [ShardReport(counts, Texts.of([]), np.zeros((len(lists), 2), np.int64))],
+    )
     pooled = len(files.nbest_paths) > 1
     return assemble(shards, reports, groups, metric, preprocessing, 1, with_total, pooled)

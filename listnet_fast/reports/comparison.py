@@ -23,7 +23,6 @@ from ..formats.input import Input, as_input, as_paths
 from ..formats.schema import TOTAL
 from ..formats.streams import Path
 from ..lists.container import Lists
-from ..loading.options import MetricOptions
 from ..pipelines.prepared import PreparedModel
 from ..pipelines.train import ReadOptions, model_of, read_lists
 from ..tuners.base import Fit, weight_places
@@ -154,13 +153,14 @@ class _Stage:
             fit = tune(lists, tuner)
             seconds = time.perf_counter() - started
             if not self.test:
-                verdict = cross_validate(lists, tuner, self.folds)
+                verdict = cross_validate(lists, tuner, self.folds, self.reading.input.allow_overlap)
         except InputError as error:
             return None, str(error)
         if self.test:
-            model = PreparedModel(model_of(lists, fit, tuner), self.reading.runtime)
-            trust = MetricOptions(trust_refs=self.reading.metric.trust_refs)
-            verdict = evaluate(model, self.test, trust)
+            model = model_of(lists, fit, tuner)
+            verdict = evaluate(
+                PreparedModel(model, self.reading.runtime, self.reading.input), self.test
+            )
         metric = lists.metric
         first, dev = Score.of(metric, lists.first_stats()), Score.of(metric, fit.best_stats(lists))
         gain = metric.sign * (dev.value - first.value) + 0.0

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._support.arrays import Floats
+from ..checks.unused import describe, listed
 from ..errors import quoted
 from ..formats.schema import places
 from ..lists.container import Lists, summed
@@ -14,15 +15,6 @@ from ..metrics.base import Metric
 from ..tuners.base import Fit
 
 _MOST_WEIGHTS = 40
-_NOTES = {
-    "repeats": "repeats, counted once",
-    "unusable": "hypotheses with an infinite value or a filler, left out",
-    "empty": "empty hypotheses",
-    "empty_references": "empty references",
-    "spare_references": "references without a list",
-    "cached": "hypotheses came from the cache",
-    "on_disk": "hypotheses stream from disk, to stay within --max-memory",
-}
 
 
 class Score(NamedTuple):
@@ -49,15 +41,16 @@ def input_lines(lists: Lists) -> list[str]:
     counts = lists.counts
     sparse = f" dense and {len(lists.sparse_names):,} sparse" if len(lists.sparse_names) else ""
     lines = [f"{len(lists):,} lists, {counts.lines:,} hypotheses, {lists.width}{sparse} features"]
-    lines += [
-        f"  {getattr(counts, key):,} {note}" for key, note in _NOTES.items() if getattr(counts, key)
-    ]
-    if constant := np.count_nonzero(lists.spread == 0):
-        lines.append(f"  {constant} constant features keep their starting weights")
+    lines += [f"  {line}" for line in describe(counts)]
+    names = [name for group in lists.groups for name in group.columns]
+    if constant := [name for name, spread in zip(names, lists.spread, strict=True) if not spread]:
+        lines.append(
+            f"  constant within lists, and left at the starting weight: {listed(constant)}"
+        )
     if lists.total_left_out:
         lines.append(f"  the decoder's total is no feature: {lists.total_left_out}")
-    elif lists.total_sign < 0:
-        lines.append("  the decoder's total is a cost: the lists are in rising order")
+    elif lists.expectations.total_sign < 0:
+        lines.append("  the decoder's total is a cost: lower is better")
     return lines
 
 

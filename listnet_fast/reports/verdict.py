@@ -21,6 +21,8 @@ class Verdict(NamedTuple):
     oracle: Score  # of each list's best hypothesis by the sentence-level metric
     difference: Difference  # of rescored against first
     chosen: Floats  # the (statistics, lists) of the choices, to test them against another model's
+    overlap: int = 0  # the lists whose sentences the model was tuned on
+    held_out: bool = True  # False if that is all of them
 
     @classmethod
     def of(cls, metric: Metric, on: str, first: Floats, chosen: Floats, best: Floats) -> Verdict:
@@ -45,6 +47,8 @@ class Verdict(NamedTuple):
             "first_best": self.first._asdict(),
             "rescored": self.rescored._asdict(),
             "oracle": self.oracle._asdict(),
+            "overlap": self.overlap,
+            "held_out": self.held_out,
             **self.difference.as_dict(),
         }
 
@@ -68,6 +72,8 @@ class Verdict(NamedTuple):
 
     def _conclusion(self) -> str:
         found = self.difference
+        if not self.held_out:
+            return "Not held out: the model was tuned on all these sentences, so this flatters it."
         if found.outcome == "gain":
             return "Rescoring gives a significant gain."
         if found.outcome == "loss":

@@ -11,7 +11,8 @@ from .._kernels.names import Names
 from .._support.arrays import Doubles, Flags, Floats
 from .._support.progress import Progress
 from .._support.texts import Texts
-from ..errors import InputError
+from ..checks.unused import listed
+from ..errors import InputError, note
 from ..formats.schema import feature_name, places
 from ..lists.container import Lists
 from ..lists.shard import Shard
@@ -50,6 +51,8 @@ def starting_point(lists: Lists, options: TunerOptions) -> tuple[Doubles, Flags]
     where = weight_places(lists, [*init, *options.freeze])
     if init and where.keys().isdisjoint(init):
         raise InputError("--init names none of the lists' features")
+    if unknown := [name for name in init if name not in where and "_" not in name]:
+        note(f"--init has weights for {listed(unknown)}, which the lists lack")
     for name in init.keys() & where.keys():
         values, expected = np.ravel(init[name]), len(weights[where[name]])
         if len(values) != expected or not np.isfinite(values).all():

@@ -62,7 +62,7 @@ def prior_weights(lists: Lists, options: TunerOptions) -> tuple[Doubles, str]:
     if weights.any():
         return weights, "the starting weights"
     if total is not None and free[total]:
-        weights[total] = lists.total_sign
+        weights[total] = lists.expectations.total_sign
         return weights, "the decoder's total"
     if 0 < lists.width <= MOST_FOR_NEWTON and not lists.counts.disagreements:
         weights[: lists.width] = _explaining_order(lists.without_sparse(), free[: lists.width])

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._kernels.envelope import Direction, LineSearch, row_scores
 from .._support.arrays import Doubles, Flags, dot
-from .._support.parallel import each
+from .._support.parallel import each, stream
 from .._support.progress import Progress, quiet
 from ..lists.container import Lists
 from .base import Fit, starting_point
@@ -59,7 +59,7 @@ def optimise(
         progress("MERT", 1, count)
         return found
 
-    weights, value = max(each(climb, range(count), lists.threads), key=lambda found: found[1])
+    weights, value = max(stream(climb, range(count), lists.threads), key=lambda found: found[1])
     return weights, lists.metric.sign * value
 
 

@@ -17,11 +17,9 @@ from .._support.options import (
     Options,
     Switch,
     Whole,
-    flag_of,
     is_set,
     option,
 )
-from ..errors import OptionError
 from ..scorers import MAX_UNITS
 
 StartingWeights = Mapping[str, float | Sequence[float]]
@@ -50,6 +48,10 @@ class TunerOptions(Options):
         """The starting weights are left out, as they may be a million."""
         settings = {name: value for name, value in super().settings().items() if name != "init"}
         return {"method": self.method, **settings}
+
+    def ignored(self) -> dict[str, str]:
+        """The options that are set but have no effect, each with the setting that is the cause."""
+        return {}
 
     @property
     def is_published_preset(self) -> bool:
@@ -93,13 +95,13 @@ class ListNetOptions(SoftmaxOptions):
     # Called during SGD with the number of lists seen and the weights on the features' own scale.
     watch: Callable[[int, Doubles], None] | None = field(default=None, compare=False)
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        for name in ("batches", "batch_size", "rate"):
-            if self.solver == "exact" and getattr(self, name) is not None:
-                raise OptionError(f"{flag_of(name)} does not apply to --solver exact")
-        if self.normalize == "spread" and self.range is not None:
-            raise OptionError("--range does not apply to --normalize spread")
+    def ignored(self) -> dict[str, str]:
+        causes: dict[str, str] = {}
+        if self.solver == "exact":
+            causes |= dict.fromkeys(("batches", "batch_size", "rate"), "--solver exact")
+        if self.normalize == "spread":
+            causes["range"] = "--normalize spread"
+        return {name: cause for name, cause in causes.items() if getattr(self, name) is not None}
 
     @property
     def is_pure(self) -> bool:

@@ -8,13 +8,12 @@ import numpy as np
 
 from .._support.progress import Progress, quiet
 from ..errors import InputError, OptionError
+from ..executors.budget import WEIGHT_BYTES
 from ..features import LEARNT
 from ..lists.container import Lists
 from .base import Fit, Tuner, starting_point
 from .options import TunerOptions
 from .total import without_total
-
-_WEIGHT_BYTES = 600  # the vectors of L-BFGS, and the name in the model
 
 
 def tuner_of(options: TunerOptions) -> Tuner:
@@ -22,16 +21,23 @@ def tuner_of(options: TunerOptions) -> Tuner:
     return tuner
 
 
+def _why_no_gain(lists: Lists) -> str:
+    counts = lists.counts
+    if counts.rows > counts.lists:
+        return f"in no list do the hypotheses differ in {lists.metric.label}"
+    if counts.unusable:
+        return "no list has two hypotheses without an infinite value or a filler"
+    return "no list has two different hypotheses"
+
+
 def tune(lists: Lists, options: TunerOptions, progress: Progress = quiet) -> Fit:
     if not (lists.shards.compiled or options.in_reference):
         raise OptionError(f"--backend numpy has no --method {options.method}")
     if not lists.gain_spread:
-        raise InputError(
-            f"nothing to learn: in no list do the hypotheses differ in {lists.metric.label}"
-        )
+        raise InputError(f"nothing to learn: {_why_no_gain(lists)}")
     if not lists.spread.any() and not len(lists.sparse_names):
         raise InputError("nothing to learn: in no list do the hypotheses differ in a feature")
-    lists.shards.reserve(_WEIGHT_BYTES * lists.size, f"solving for {lists.size:,} weights")
+    lists.shards.reserve(WEIGHT_BYTES * lists.size, f"solving for {lists.size:,} weights")
     if lists.preprocessing.has(*LEARNT):
         from .auto import tune_with_hit_rates
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 import numpy as np
 
 from .._support.arrays import Doubles, Flags, dot
-from ..formats.schema import TOTAL
+from ..formats.schema import TOTAL, UNLABELLED
 from ..lists.container import Lists
 from ..objectives.listnet import moments
 from ..solvers.newton import MOST_FOR_NEWTON, solve
@@ -22,14 +22,18 @@ def without_total(lists: Lists, weights: Doubles, free: Flags) -> Doubles | None
     """Raw weights that rank alike and give the total none; None if it carries news of its own."""
     total, width = lists.column(TOTAL), lists.width
     enough = lists.counts.rows - lists.counts.lists >= _ROWS_PER_WEIGHT * width
-    if total is None or not (weights[total] and free[total] and enough) or width > MOST_FOR_NEWTON:
+    if total is None or not (weights[total] and free[total]) or width > MOST_FOR_NEWTON:
         return None
     covariance = moments(lists.without_sparse(), np.zeros(width), covariance=True).covariance
     # The file's own features: the decoder cannot have summed a built-in one.
-    own = np.array([g.name[0] != "@" for g in lists.groups for _ in range(g.width)]) & free[:width]
+    in_file = [g.name == UNLABELLED or g.name[0] != "@" for g in lists.groups]
+    own = np.repeat(in_file, [group.width for group in lists.groups]) & free[:width]
     shares = solve(covariance * np.outer(own, own), covariance[total] * own) * own
     variance = covariance[total, total]
-    if variance > _TAME or variance - dot(shares, covariance[total]) > _ROUNDING * variance:
+    is_copy = np.count_nonzero(own) == 1 and lists.column(UNLABELLED) is not None
+    if not (is_copy or (enough and variance <= _TAME)):
+        return None
+    if variance - dot(shares, covariance[total]) > _ROUNDING * variance:
         return None
     moved = weights.copy()
     moved[:width] += weights[total] * shares * lists.scale / lists.scale[total]

@@ -9,6 +9,7 @@ import numpy as np
 
 from .._support.arrays import Doubles
 from .._support.progress import Progress, quiet
+from ..checks.overlap import fold_numbers, sentence_groups
 from ..errors import InputError
 from ..lists.container import Lists, summed
 from .base import Fit, Tuner
@@ -25,9 +26,9 @@ Path = Callable[[Lists], Iterator[Doubles]]
 
 def folds(lists: Lists) -> list[tuple[Lists, Lists]]:
     """Pairs of lists to learn from and lists to measure on; none if there are too few."""
-    if len(lists) < FOLDS * _RUNS:
+    fold_of = fold_numbers(sentence_groups(lists.fingerprints[lists.ids]), FOLDS * _RUNS) % FOLDS
+    if len(lists) < FOLDS * _RUNS or not np.bincount(fold_of, minlength=FOLDS).all():
         return []
-    fold_of = np.arange(len(lists)) * FOLDS * _RUNS // len(lists) % FOLDS
     return [(lists.select(fold_of != k), lists.select(fold_of == k)) for k in range(FOLDS)]
 
 

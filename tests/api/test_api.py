@@ -153,7 +153,7 @@ def test_lists_in_memory_never_touch_the_disk(dev, monkeypatch):
     lists = candidates(dev)
     for name in ("builtins.open", "os.open", "os.mkdir"):
         monkeypatch.setattr(name, None)
-    chosen = lf.choose(lf.fit(lf.read(lists)), lists)
+    chosen = lf.choose(lf.fit(lf.read(lists, threads=2)), lists, threads=2)
     monkeypatch.undo()
     assert dev.bleu(chosen) > dev.bleu(dev.first())
 

@@ -17,6 +17,8 @@ ACCEPTED = [
     {},
     {"metric": "chrf", "lowercase": np.True_},
     {"tokenize": "char", "subwords": "keep", "trust_refs": True},
+    {"text_norm": "basic", "trust_texts": True, "trust_model": True, "allow_overlap": True},
+    {"solver": "exact", "rate": 9, "epochs": 2, "allow_unused": True},
     {"add": "consensus,words", "l2": np.logspace(-2, 0, 3)[0]},
     {"add": "length", "backend": "numpy"},
     {"decoder_only": True, "threads": np.int32(1), "max_memory": "1G"},
@@ -54,6 +56,7 @@ REFUSED = [
     {"backend": "numpy", "max_memory": "1G"},
 ]
 OF_READ = {name for group in ReadOptions() for name in group.declarations()}
+FOR_HELD_OUT = {"trust_model", "allow_overlap"}  # options of `evaluate_model` in Python
 
 
 def flags(options):
@@ -64,8 +67,11 @@ def flags(options):
 
 
 def through_the_api(options):
+    options = {k: x for k, x in options.items() if k not in FOR_HELD_OUT}
     lists = lf.read("dev.nbest", "dev.ref", **{k: x for k, x in options.items() if k in OF_READ})
-    return lf.fit(lists, **{k: x for k, x in options.items() if k not in OF_READ})
+    return lf.fit(
+        lists, **{k: x for k, x in options.items() if k not in OF_READ - {"allow_unused"}}
+    )
 
 
 def name_of(options):
@@ -75,9 +81,10 @@ def name_of(options):
 def test_every_option_is_tried():
     declared = OF_READ.union(*(options.declarations() for options in METHODS.values()))
     assert declared == {name for options in ACCEPTED + REFUSED for name in options} - {"method"}
-    assert inspect.signature(lf.read).parameters.keys() > OF_READ
+    assert inspect.signature(lf.read).parameters.keys() > OF_READ - FOR_HELD_OUT
 
 
+@pytest.mark.filterwarnings("ignore::listnet_fast.InputWarning")
 @pytest.mark.parametrize("options", ACCEPTED, ids=name_of)
 def test_the_same_model(run, dev, options):
     write_lines("start", ["good= 1", "@length= 0.25"])

@@ -123,7 +123,8 @@ def test_model_bytes_do_not_depend_on_threads_or_instruction_set(run, big, optio
 def test_a_failure_is_one_line_and_touches_no_file(run, dev, options, message):
     Path("model.json").write_text("old")
     before = {path: path.read_bytes() for path in Path().iterdir()}
-    error = run(*TRAIN, *options, fails=True).err
+    command = TRAIN[: TRAIN.index("--out")] if "--out" in options else TRAIN
+    error = run(*command, *options, fails=True).err
     assert message in error
     assert error.count("\n") == 1
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
@@ -151,7 +152,7 @@ def test_a_failure_is_one_line_and_touches_no_file(run, dev, options, message):
             "no built-in feature",
         ),
         ('{"format": 1, "weights": {"noise": 1}}', "noise has 2 values, expected 1"),
-        ('{"format": 1, "weights": {"LM0": 1}}', "none of the model's features"),
+        ('{"format": 1, "weights": {"LM0": 1}}', "LM0 has a weight, but is no feature"),
         ('{"format": 1, "weights": {"\\ud800": 1}}', "damaged"),
     ],
     ids=lambda value: value[:50],

@@ -23,8 +23,8 @@ def rows(path, features=()):
     """Each line's features by name, those that are 0 aside."""
     with ExitStack() as closing:
         source = open_source(Input(path, src="src"), closing, 1)
-        feature_set = FeatureSet.of(
-            load_features(list(map(FeatureSpec, features))), source, Preprocessing("none")
+        feature_set = FeatureSet(
+            load_features(list(map(FeatureSpec, features))), source.schema, Preprocessing("none")
         )
         (batch,) = feature_set.batches(source)
     dense = [name for group in feature_set.groups for name in group.columns]

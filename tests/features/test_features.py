@@ -17,12 +17,14 @@ from listnet_fast._kernels import terms
 from listnet_fast._kernels.names import Names
 from listnet_fast._support.texts import TextLists
 from listnet_fast._support.tokenizers import Tokenizer
+from listnet_fast.checks.options import InputOptions
 from listnet_fast.errors import InputError
 from listnet_fast.features import BUILT_IN
 from listnet_fast.features.feature_set import FeatureSet, load_features
 from listnet_fast.formats.input import Input
 from listnet_fast.formats.opening import open_source
 from listnet_fast.lists.preprocessing import FeatureSpec, Preprocessing
+from listnet_fast.loading.inspection import inspect
 
 TEXTS = ["a b c", "a b", "b c d e", ""]
 
@@ -32,8 +34,12 @@ def columns(tmp_path):
     def compute(name, lines, source=None):
         src = None if source is None else write_lines(tmp_path / "src", [source])
         with ExitStack() as closing:
-            lists = open_source(Input(write_lines(tmp_path / "nbest", lines), src=src), closing, 1)
-            feature_set = FeatureSet.of(load_features([FeatureSpec(name)]), lists, Preprocessing())
+            files = Input(write_lines(tmp_path / "nbest", lines), src=src)
+            lists = open_source(files, closing, 1)
+            lists = inspect(lists, None, files, InputOptions()).source
+            feature_set = FeatureSet(
+                load_features([FeatureSpec(name)]), lists.schema, Preprocessing()
+            )
             (batch,) = feature_set.batches(lists)
         first = sum(group.width for group in lists.groups)
         return batch.dense[batch.row_of, first : batch.dense.shape[1] - lists.has_total].T
@@ -52,8 +58,13 @@ def test_lengths(columns):
     assert columns("per-token", lines).tolist() == [[4, 6, 3, 12], [-8, -12, -6, -24]]
 
 
-def test_consensus_clips_at_mean_counts_and_a_repeat_votes_once(columns):
+def test_each_copy_is_a_vote(columns):
     found = columns("consensus", with_totals([4, 3, 2, 1, 4], [*TEXTS, TEXTS[0]]))
+    assert found[0, 0] == (3 + 4 + 3) / 5
+
+
+def test_consensus_clips_at_mean_counts(columns):
+    found = columns("consensus", with_totals([4, 3, 2, 1]))
     assert found[:4, 0].tolist() == [(2 + 3 + 2) / 4, (2 + 2) / 4, 1 / 4, 0]
     assert found[4, 0] == pytest.approx(100 * (1.75 / 3 * 2 / 3 * 1.25 / 2) ** 0.25)
     assert found[4].tolist()[:4] == columns("consensus-bleu", with_totals([1] * 4))[0].tolist()

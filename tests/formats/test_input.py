@@ -125,8 +125,10 @@ def test_ids_from_one(run, clean, blank):
     lines = with_field(0, lambda x: str(int(x) + 1))
     assert result(run, lines, ended(REFS) + blank, "--first-id", 1) == clean
     assert run(*RESCORE, "nbest", "--src", "ref").lines == clean[1] + [""] * len(blank)
-    assert "--first-id" in run(*RESCORE, "nbest", fails=True).err
+    assert run(*RESCORE, "nbest").lines == clean[1]  # as in training
     assert run(*RESCORE, "nbest", "--first-id", 0).lines == ["", *clean[1]]
+    Model(clean[0]).save("model.json")
+    assert "--first-id" in run(*RESCORE, "nbest", fails=True).err
 
 
 def test_a_format_that_starts_at_one_may_have_more_references(run):
@@ -268,7 +270,7 @@ def test_a_list_of_one(run):
 def test_what_is_odd_is_counted(run):
     lines = [*LINES, LINES[-1], "39 |||  ||| good= 99 bad= 0 noise= 0 0 ||| -9"]
     summary = train(run, lines, ["", *REFS[1:], "spare", "spare"]).err
-    notes = ["1 repeats", "1 empty hypotheses", "1 empty references", "2 references without a list"]
+    notes = ["1 repeat,", "1 empty hypothesis", "1 empty reference", "2 references without a list"]
     assert all(note in summary for note in notes)
     scores = np.array(run("score", "--nbest", "nbest", "--ref", "ref").lines, float)
     assert len(scores) == len(lines) and scores[-1] == scores[0] == 0 < scores[-2]
@@ -281,12 +283,13 @@ def test_spare_keyed_references_are_counted(run):
     assert "2 references without a list" in train(run, lines, ["x a", *refs, "y b"]).err
 
 
-def test_a_repeat_counts_once_in_consensus(run):
-    def weights(lines):
-        train(run, lines, REFS, "--add", "consensus-bleu,pairwise-chrf")
+def test_copies_from_pooled_runs_are_no_votes(run):
+    def weights(lines, *more):
+        train(run, lines, REFS, "--add", "consensus-bleu,pairwise-chrf", "--decoder-only", *more)
         return Model.load("model.json").weights
 
-    assert weights(SAME["repeats"][0]) == weights(LINES)
+    pooled = weights(LINES, "--nbest", write_lines("again", LINES[::3]))
+    assert pooled == weights(LINES) != weights(SAME["repeats"][0])
 
 
 def test_a_missing_id_gets_an_empty_line(run, clean):
@@ -316,7 +319,7 @@ def test_infinite_values_and_fillers_are_left_out(run, clean, value):
 
 def test_a_constant_feature_keeps_its_starting_weight(run, clean):
     lines = with_field(2, lambda x: x + " same= 7")
-    assert "1 constant features" in train(run, lines).err
+    assert "left at the starting weight: same" in train(run, lines).err
     assert Model.load("model.json").weights["same"] == 0
     assert run(*RESCORE, "nbest").lines == clean[1]
     train(run, lines, REFS, "--init", write_lines("start", ["same= 0.25", "good= 1"]))

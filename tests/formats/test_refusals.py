@@ -90,7 +90,11 @@ BAD_FILES = [
     ([JSON, JSON.replace('"id"', '"key"')], ":2: found"),
     ([JSON, JSON.replace('"a"', "null")], ':2: found "null", expected a JSON string'),
     ([JSON, JSON.replace('"a"', '"\\ud800"')], "expected a JSON string"),
-    ([JSON, JSON.replace("1}", "null}")], ':2: lm_1 is "null"'),
+    ([JSON, JSON.replace("1}", "nil}")], ':2: lm_1 is "nil"'),
+    ([JSON, JSON.replace("{", '{"note": tru, ', 1)], "not whole, valid JSON"),
+    ([JSON, JSON.replace("{", '{"note": [1, {"a": 01}], ', 1)], "not whole, valid JSON"),
+    ([JSON, JSON.replace("{", '{"no\\te\\x": 1, ', 1)], "not whole, valid JSON"),
+    ([JSON, JSON.replace("{", '{"te\\u0078t": "b", ', 1)], "has a key twice"),
     ([JSON, JSON.replace("1}", '"1"}')], "expected a number"),
     ([JSON, JSON.replace('"lm_1": 1', "")], ":2: lm_1 is missing"),
     ([JSON, JSON.replace("1}", '1, "lm_2": 1}')], ":2: lm_2 is extra"),
@@ -135,7 +139,7 @@ def test_n_lines_that_do_not_fit(run):
     pooled = ["--per-source", 2, "--nbest", "two"]
     assert "which is pooled with it, has 79" in refusal(run, *pooled, nbest=texts, two=texts[2:])
     for line in ("-0.5\ta b", "7\ta b\t-0.5", "a b\t-1\t-0.5", "a b,-0.55"):
-        assert "seem to have columns" in refusal(run, "--per-source", 2, nbest=[line] * 160)
+        assert "a column of numbers" in refusal(run, "--per-source", 2, nbest=[line] * 160)
     assert 'total is "−0.5"' in refusal(run, "--per-source", 2, nbest=["a b\t−0.5"] * 160)
     scored = ["a\t-1", "b\t-2", "broken", "line\t-3"]
     assert 'nbest:3: found "broken"' in refusal(
@@ -171,7 +175,7 @@ def test_string_ids_need_keyed_references(run):
         (["title", *REFS], "1 line later"),
         (["a", "b", *REFS], "2 lines later"),
         ([*REFS[1:], "a"], "1 line earlier"),
-        ([*REFS[:45], "stray", *REFS[45:]], "in the last"),
+        ([*REFS[:45], "stray", *REFS[45:]], "from about list 46 to 80"),
     ],
 )
 def test_shifted_references(run, refs, cause):

@@ -94,11 +94,10 @@ static void parse(lf_piece piece, int64_t lines, const uint8_t *options) {
 }
 
 static void collect(lf_piece piece) {
-    static const uint8_t KEY[] = "\"references\"";
     lf_collected found = {0};
     for (int64_t i = 0; i < piece.lists; i++) {
         lf_reader reader = {.p = piece.data + piece.list_starts[i], .limit = piece.data + piece.list_starts[i + 1]};
-        if (lf_collect(&reader, (lf_span){KEY, KEY + sizeof KEY - 1}, &found)) break;
+        if (lf_collect(&reader, LF_KEY_REFERENCES, &found)) break;
     }
     free(found.data.data), free(found.offsets.data);
 }
@@ -129,6 +128,13 @@ static void read_file(int file, int64_t size, int64_t end, const uint8_t *option
             files[i] = file, offsets[i] = runs[i].offset, rows[i] = runs[i].rows;
             sizes[i] = (i + 1 < n ? runs[i + 1].offset : end) - offsets[i], starts[i + 1] = starts[i] + sizes[i];
         }
+        lf_buffer window = {0}, scratch = {0};
+        for (int64_t i = 0; i < n; i++) {
+            lf_extent cut = {offsets[i], sizes[i], rows[i]};
+            CHECK(!lf_cut_run(file, (lf_style)whole.style, &cut, options[1] & 3, &window, &scratch));
+            CHECK(cut.offset >= offsets[i] && cut.offset + cut.size <= offsets[i] + sizes[i] && 0 < cut.rows && cut.rows <= rows[i]);
+        }
+        free(window.data), free(scratch.data);
         uint8_t *data = block(starts[n] + LF_SLACK, 1);
         CHECK(!lf_read_extents(n, files, offsets, sizes, data));
         lf_piece piece = {.data = data, .list_starts = starts, .list_lines = rows, .lists = n};

@@ -49,7 +49,7 @@ def test_the_cache_gives_back_everything_without_reading(dev, tmp_path, monkeypa
         ("--add", "per-token"),
         ("--decoder-only",),
         ("--encoding", "latin-1"),
-        ("--ref", "test.ref"),
+        ("--ref", "dev.ref"),
         ("--nbest", "dev.nbest"),
         ("--extra-nbest", "test.nbest", "--extra-ref", "test.ref"),
     ],
@@ -171,7 +171,7 @@ def test_forged_checksums_do_not_reach_a_kernel(run, dev):
     ]
     changes += [
         lambda _, __, facts, name=name, x=x: facts.update({name: x})
-        for name in ("groups", "metric", "preprocessing", "counts", "scale", "unit", "total_sign")
+        for name in ("groups", "metric", "preprocessing", "counts", "scale", "unit", "expectations")
         for x in (None, [], {}, "x", [[1]])
     ]
     for change in changes:

@@ -15,19 +15,20 @@ import listnet_fast as lf
 from listnet_fast.errors import InputError
 
 distributed = pytest.importorskip("distributed")
+WORKERS = {
+    "n_workers": 2,
+    "threads_per_worker": 1,
+    "processes": True,
+    "host": "127.0.0.1",
+    "dashboard_address": None,
+    "silence_logs": 50,
+}
 
 
 @pytest.fixture(scope="module")
 def client():
     with (
-        distributed.LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            processes=True,
-            host="127.0.0.1",
-            dashboard_address=None,
-            silence_logs=50,
-        ) as cluster,
+        distributed.LocalCluster(**WORKERS) as cluster,
         distributed.Client(cluster, set_as_default=False) as client,
     ):
         yield client
@@ -94,6 +95,21 @@ def test_a_file_that_changed_is_not_read_in_a_lost_shards_place(dev, client):
         os.kill(process, signal.SIGKILL)
     with pytest.raises(InputError, match="unchanged, at the same paths"):
         lists.value(np.ones(lists.size))
+
+
+def test_a_worker_that_holds_a_share_can_retire(dev, monkeypatch):
+    shrink(monkeypatch)
+    expected = trained(lf.read(dev.files))
+    with (
+        distributed.LocalCluster(**WORKERS) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        lists = lf.read(dev.files, scheduler=cluster)
+        leaving = lists.shards.cluster.places[0]
+        assert list(client.retire_workers([leaving])) == [leaving]
+        assert trained(lists) == trained(lf.read(dev.files, scheduler=client)) == expected
+        del lists
+        gc.collect()
 
 
 def test_refusals_name_their_cause(run, dev, scheduler):

@@ -10,6 +10,7 @@ from large import TRAIN, add_sparse, model, shrink
 from planted import write_lines
 
 import listnet_fast as lf
+from listnet_fast._support import cgroups
 from listnet_fast.executors import budget
 from listnet_fast.executors.disk import DiskShards
 from listnet_fast.executors.threads import MemoryShards
@@ -24,10 +25,12 @@ sys.exit(status != 0)
 """
 
 
-def peak(folder, command, *options):
+def peak(folder, command, *options, status=0):
     argv = [sys.executable, "-S", "-c", PEAK, sys.executable, "-m", f"listnet_fast.{command}"]
     argv += [*map(str, options), "--threads", "1"]
-    return int(subprocess.run(argv, cwd=folder, check=True, stdout=subprocess.PIPE).stdout)
+    done = subprocess.run(argv, cwd=folder, check=False, stdout=subprocess.PIPE)
+    assert done.returncode == status
+    return int(done.stdout)
 
 
 @pytest.mark.parametrize(
@@ -124,7 +127,20 @@ def test_container_limits_are_found(tmp_path, membership, files, least):
     for name, value in (named | {"proc/self/cgroup": membership}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"{value}\n")
-    assert min(budget.container_limits(tmp_path), default=None) == least
+    assert min(cgroups.memory_limits(tmp_path), default=None) == least
+
+
+def test_a_lexicon_too_large_for_the_bound_is_refused_before_it_is_built(run, capfd):
+    rng = np.random.default_rng(0)
+
+    def texts(count):
+        return [" ".join(f"w{n}" for n in rng.integers(0, 10**6, 3000)) for _ in range(count)]
+
+    files = ("--nbest", write_lines("long", texts(80)), "--per-source", 8)
+    files += ("--src", write_lines("src", texts(10)), "--ref", write_lines("ref", texts(10)))
+    options = ("--trust-refs", "--add", "lexicon", "--max-memory", "300M", "--out", "m.json")
+    assert peak(".", "train", *files, *options, status=1) < 300 << 20
+    assert "raise --max-memory" in capfd.readouterr().err
 
 
 def test_sizes(run, dev):

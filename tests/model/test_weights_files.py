@@ -150,7 +150,7 @@ def test_written_weights_come_back_exactly_through_init(run, dev, form):
     train(run, dev, "--decoder-only", "--init", "start", "--freeze", "good", *out)
     before = json.loads(Path("model.json").read_text())["weights"]
     init = "model.json" if form == "model" else "weights"
-    train(run, dev, "--method", "pro", "--init", init, "--freeze", "good,bad,noise")
+    train(run, dev, "--method", "pro", "--init", init, "--freeze", "good,bad,noise", "--overwrite")
     after = json.loads(Path("model.json").read_text())["weights"]
     assert before["good"] == 0.3 and before.items() < after.items()
 

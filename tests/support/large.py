@@ -1,5 +1,6 @@
 """Lists that make several shards, and ways to hold them to the result of the plain run."""
 
+import re
 from dataclasses import fields
 from pathlib import Path
 
@@ -33,6 +34,7 @@ def model(run, *options):
     """The model's bytes, and the summary without its notes on storage."""
     said = run(*TRAIN, *options).err.splitlines()
     said = [line for line in said if "from the cache" not in line and "from disk" not in line]
+    said = [line for line in said if not re.search(r", after \d+ s$", line)]
     return Path("model.json").read_bytes(), said
 
 

@@ -30,13 +30,16 @@ class Dialect(NamedTuple):
     cleaning: tuple[str, ...] = ("spaces", "segments")  # keys of parsing.CLEANING
     omits_zeros: bool = False
     has_targets: bool = False
+    total_sign: int | None = None  # if the dialect documents it, and not the whole format
+    unused: Sequence[str] = ()  # the numeric columns that are not read
 
 
 class TextFormat(FileFormat):
     shape: ClassVar[str]  # how a line looks, for messages
-    line_is_hypothesis: ClassVar[bool] = True  # otherwise a hypothesis is more or less than a line
+    delimits_texts = False
     delimits_ids: ClassVar[bool] = False  # whether an odd id can be told from a broken line
     underscores_vary: ClassVar[bool] = False  # whether a label such as "WT_the=" may come and go
+    total_sign: ClassVar[int | None] = None  # 1 or -1 if its scores are known as gains or costs
     before_total: ClassVar[str] = ""  # on a line that had none; empty if there is no place for one
 
     @abstractmethod
@@ -58,7 +61,7 @@ class TextFormat(FileFormat):
                 )
         runs, keys = index(files, self, layout, opening.input.per_source or 0, opening.threads)
         source = TextSource.of(self, files, layout, runs, keys, opening.by_id)
-        dialect = self.dialect(source, source.first_lines(SAMPLE)[1], opening.required)
+        dialect = self.dialect(source, source.first_lines(SAMPLE), opening.required)
         try:
             groups = dense.find_groups(dialect.fields, opening.required, self.underscores_vary)
         except InputError as error:
@@ -72,6 +75,8 @@ class TextFormat(FileFormat):
             has_own_targets=dialect.has_targets,
             omits_zeros=dialect.omits_zeros,
             cleaning=dialect.cleaning,
+            total_sign=dialect.total_sign or self.total_sign,
+            unused_columns=tuple(dialect.unused),
         )
 
     def spell_score(self, score: float) -> str:

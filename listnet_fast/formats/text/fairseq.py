@@ -5,11 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ..head import Head
+from ..head import NUMBER, Head, share
 from ..schema import ColumnGroup
 from .base import Dialect, TextFormat
 from .indexed import TextSource
 from .layout import Layout
+
+_LINES = 200
+_LOG = re.compile(rb"\d{4}-\d\d-\d\d |\| |Generate |Namespace")
 
 
 def _tags(head: Head) -> bytes:
@@ -20,10 +23,15 @@ def _tags(head: Head) -> bytes:
 class Fairseq(TextFormat):
     shape = "H-id or D-id, a score and the text"
     first_id = 0
-    line_is_hypothesis = False
+    total_sign = 1
 
     def detect(self, head: Head) -> bool:
-        return bool(_tags(head).strip(b"P"))
+        # A log of any length may come first. Lines without ids have none.
+        first = head.per_source is None and re.search(rb"\n[STHD]-\d+\t", b"\n" + head.data)
+        lines = head.data[first.start() if first else 0 :].split(b"\n", _LINES)[:_LINES]
+        lines = [line for line in lines if line.strip() and not _LOG.match(line)]
+        scored = share(rb"^\s*[HD]-\d+\s+%b(\s|$)" % NUMBER, lines) > 0
+        return scored and share(rb"^\s*[A-Z]-\d+(\s|$)", lines) >= 0.5
 
     def layout(self, head: Head) -> Layout:
         tags = _tags(head)

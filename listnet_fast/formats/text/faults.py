@@ -36,5 +36,6 @@ def explain(fault: Fault, shape: str = "", groups: Sequence[ColumnGroup] = ()) -
         "bad target": f"the target is {token if fault.token else 'missing'}, expected a number",
         "bad json": f"{token} is not whole, valid JSON; expected {shape} on each line",
         "bad string": f"found {token}, expected a JSON string with valid escapes",
+        "key twice": f"{token} has a key twice",
         "disagrees": f"an earlier line with this id has another {token[1:-1]}",
     }[fault.kind]

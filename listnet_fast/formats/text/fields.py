@@ -14,7 +14,7 @@ _BETWEEN = re.compile(rb"\s*(WordScores=|(\d+-\d+(\s+|$))*$|\d+-\d+ .*= |([-+.e\
 # Moses' segmentation, "0-1=0-2 2=3", only looks like features.
 _SEGMENTATION = re.compile(rb"\s*[-\d]+=[-\d]+(\s+[-\d]+=[-\d]+)*\s*")
 _SOFT_ALIGNMENT = re.compile(rb"[-+.e\d\s]*,[-+.,e\d\s]*")
-# marian-scorer appends its score to the third field, whatever that holds.
+# marian-scorer appends its score to an alignment or to word scores, if the lines have those.
 _APPENDED = re.compile(rb"\s(?!WordScores=)\S+=\s.*")
 _LOOKS_LABELLED = re.compile(rb"\s*[^\s=]+(=|:\s)")
 _MOST_FIELDS = 32  # that are looked at
@@ -58,8 +58,8 @@ def _layout_of(line: bytes) -> Layout:
     total = features if _is_number(fields[place]) else -1
     if total_follows:
         total = features + 1
-    appended = bool(between and _APPENDED.search(fields[place - between]))
-    return Layout(len(fields) - place + features, features, total, extras=appended)
+    appended = (k for k in range(2, features) if _APPENDED.search(fields[place - features + k]))
+    return Layout(len(fields) - place + features, features, total, extras=next(appended, 0))
 
 
 def find_layout(lines: Sequence[bytes]) -> Layout:
@@ -76,5 +76,19 @@ def feature_field(line: bytes, layout: Layout) -> bytes:
     if not shifts:
         return b""
     shift = next((k for k in shifts if _is_labelled(fields[layout.features + k])), shifts[0])
-    appended = layout.extras and _APPENDED.search(fields[2 + shift])
+    appended = layout.extras and _APPENDED.search(fields[layout.extras + shift])
     return fields[layout.features + shift] + (appended[0] if appended else b"")
+
+
+def unused_numbers(lines: Sequence[bytes], layout: Layout) -> list[str]:
+    """The fields that hold a number or labelled ones on most lines, and are not read."""
+    found: Counter[int] = Counter()
+    for line in lines:
+        fields = line.rstrip(b"\r\n").split(b"|||")
+        for k in set(range(2, len(fields))) - {layout.features, layout.total, layout.extras}:
+            found[k] += (
+                _is_number(fields[k])
+                or _is_labelled(fields[k])
+                or bool(_APPENDED.search(fields[k]) and _is_between(fields[k]))
+            )
+    return [f"field {k + 1}" for k, count in sorted(found.items()) if 2 * count > len(lines)]

@@ -108,9 +108,12 @@ def index(
                 )
         return runs, None
     keys = names.texts()
-    values = numbers.whole_numbers(keys)[ids]
+    by_key = numbers.whole_numbers(keys)
+    values = by_key[ids]
     odd = values < 0
     if not odd.any():
+        if (np.diff(np.sort(by_key)) == 0).any():  # such as "007" and "7"
+            return runs, keys
         return runs._replace(id=values), None
     # Where ids are not delimited, an odd one is more likely the rest of a broken line.
     if not format.delimits_ids and rows[odd].sum() <= rows[~odd].sum():

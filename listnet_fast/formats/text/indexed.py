@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..._kernels import parsing
-from ..._support.arrays import Bytes, Ints, offsets_of
+from ..._support.arrays import Bytes, Ints, offsets_of, ranges
 from ..._support.parallel import each
 from ..._support.texts import TextLists, Texts
 from ...errors import InputError, at
@@ -53,21 +53,17 @@ class TextSource(Source):
         return cls(format=format, files=files, layout=layout, keys=keys, **lists)
 
     def of_runs(self, runs: Runs) -> TextSource:
-        """Each of these runs as a list, read in the same way, but with no parallel files."""
-        return replace(
-            self,
-            **_lists(runs, np.arange(len(runs.id) + 1)),
-            first=0,
-            given_groups=(),
-            given=None,
-            targets=None,
-            references=None,
-            source_sentences=None,
-        )
+        """Each of these runs as a list."""
+        return replace(self, **_lists(runs, np.arange(len(runs.id) + 1)))
 
     @property
     def index_bytes(self) -> int:
         return super().index_bytes + sum(column.nbytes for column in self.runs)
+
+    def may_lack(self, name: str) -> bool:
+        if self.format.underscores_vary and "_" in name:
+            return True
+        return self.omits_zeros and self.layout.style != "json"  # which sets its sparse ones apart
 
     def error(self, position: int, cause: str) -> InputError:
         run = self.run_bounds[position]
@@ -84,26 +80,47 @@ class TextSource(Source):
         in_input = np.lexsort((self.runs.offset, self.runs.file))
         return self.runs.rows[in_input], np.argsort(in_input)
 
-    def first_lines(self, count: int) -> tuple[Ints, list[bytes]]:
-        """The positions of at most `count` lists, evenly spread, and the first line of each."""
-        positions = np.arange(0, len(self), -(-len(self) // count))
-        runs = self.runs.take(self.run_bounds[positions])
+    def first_lines(self, count: int) -> list[bytes]:
+        """The first line of at most `count` lists, evenly spread."""
+        runs = self.runs.take(self.run_bounds[: -1 : -(-len(self) // count)])
         lines, size = [], 0
         for file, offset in zip(runs.file.tolist(), runs.offset.tolist(), strict=True):
             lines.append(self.files[file].line_at(offset))
             size += len(lines[-1])
             if size > parsing.MAX_LINE:
                 break
-        return positions[: len(lines)], lines
+        return lines
 
-    def first_texts(self, count: int) -> tuple[Ints, Texts]:
-        positions, lines = self.first_lines(count)
-        runs = self.runs.take(self.run_bounds[positions])
-        if self.format.line_is_hypothesis:
-            sizes = np.array(list(map(len, lines)))
-            runs = runs._replace(size=sizes, rows=np.ones_like(sizes))
-        lists = [batch.texts for batch in self.of_runs(runs).batches()]
-        return positions, Texts.concatenate([own.texts.take(own.bounds[:-1]) for own in lists])
+    @property
+    def ids_recur(self) -> bool:
+        return len(self.runs.id) > len(self)
+
+    def line_files(self) -> Ints | None:
+        return np.repeat(self.runs.file, self.runs.rows) if len(self.files) > 1 else None
+
+    def excerpt(self, positions: Ints, depths: Ints) -> tuple[TextSource, Ints]:
+        """The first line of each of a list's first runs is among its lines too."""
+        starts, stops = self.run_bounds[positions], self.run_bounds[positions + 1]
+        counts = np.minimum(stops - starts, depths)
+        leading = ranges(starts, starts + counts)
+        line_starts = offsets_of(self.runs.rows)
+        before = line_starts[leading] - np.repeat(line_starts[starts], counts)
+        heads = self._cut(leading, np.maximum(np.repeat(depths, counts) - before, 1))
+        tails = self._cut(stops - 1, np.zeros(len(stops), np.int64))
+        head_lines, tail_lines = line_starts[leading], line_starts[stops] - tails.rows
+        is_new = tail_lines >= (head_lines + heads.rows)[np.cumsum(counts) - 1]
+        first_lines = np.append(head_lines, tail_lines[is_new])
+        order = np.argsort(first_lines)
+        runs = Runs(*map(np.append, heads, tails.take(np.flatnonzero(is_new)))).take(order)
+        lines = ranges(first_lines[order], first_lines[order] + runs.rows)
+        return replace(self, **_lists(runs, offsets_of(counts + is_new))), lines
+
+    def _cut(self, which: Ints, wanted: Ints) -> Runs:
+        runs = self.runs.take(which)
+        extents = np.column_stack([runs.offset, runs.size, runs.rows])
+        with self._naming_faults():
+            cut = parsing.cut_runs(self._handles()[runs.file], extents, wanted, self.layout.style)
+        return runs._replace(offset=cut[:, 0], size=cut[:, 1], rows=cut[:, 2])
 
     def own_sentences(self, role: str, threads: int) -> TextLists | None:
         """The strings under this key of JSON lines; None if the first lists have none."""
@@ -111,8 +128,9 @@ class TextSource(Source):
             return None
 
         def collect(part: TextSource) -> TextLists:
-            with part._data() as data:
-                return parsing.collect(data, part.byte_bounds, f'"{role}"'.encode())
+            data = part._read()
+            with part._naming_faults(data):
+                return parsing.collect(data, part.byte_bounds, role)
 
         whole = TextSource.of(self.format, self.files, self.layout, self.runs, self.keys)
         first, *others = whole.split(BATCH_BYTES)
@@ -143,7 +161,8 @@ class TextSource(Source):
 
     def _parse(self, parser: parsing.Parser, request: Request) -> Batch:
         spans, sizes = request.spans or self.format.writes_records, np.diff(self.line_bounds)
-        with self._data() as data:
+        data = self._read()
+        with self._naming_faults(data):
             found = parser.parse(data, self.byte_bounds, sizes, self.given, self.targets, spans)
         tally, names = found["tally"], parser.sparse_names
         without_total = tally.pop("first_without_total")
@@ -165,14 +184,20 @@ class TextSource(Source):
             lines=Lines(data, found["spans"], Counts(**tally), bool(parser.missed().any())),
         )
 
+    def _handles(self) -> Ints:
+        return np.array([file.handle.fileno() for file in self.files])
+
+    def _read(self) -> Bytes:
+        """The lines, end to end."""
+        runs = self.runs
+        with self._naming_faults():
+            return parsing.read_extents(self._handles()[runs.file], runs.offset, runs.size)
+
     @contextmanager
-    def _data(self) -> Iterator[Bytes]:
-        """The lines, end to end. A fault in them becomes an error that names the line."""
-        runs, data = self.runs, np.empty(0, np.uint8)
-        handles = np.array([file.handle.fileno() for file in self.files])
+    def _naming_faults(self, data: Bytes = np.empty(0, np.uint8)) -> Iterator[None]:
+        """A fault in `data`, which holds the lines, becomes an error that names the line."""
         try:
-            data = parsing.read_extents(handles[runs.file], runs.offset, runs.size)
-            yield data
+            yield
         except parsing.Fault as fault:
             cause = explain(fault, self.format.shape, self.groups)
             raise self._error_at(data, fault.place, cause) from None

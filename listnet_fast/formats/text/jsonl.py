@@ -6,6 +6,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from ..._kernels.parsing import first_record
@@ -20,6 +21,8 @@ from . import writing
 from .base import Dialect, TextFormat
 from .indexed import TextSource
 from .layout import Layout
+
+_KEY_SAMPLE = 8  # lines
 
 
 def has_objects_with(head: Head, *keys: bytes) -> bool:
@@ -49,7 +52,7 @@ def json_lines(objects: Iterable[dict[str, Any]]) -> Texts:
 class JsonLines(TextFormat):
     shape = 'one object like {"id": "a", "text": "...", "features": {"name": -1.5}}'
     writes_records = True
-    delimits_ids = True
+    delimits_ids = delimits_texts = True
     before_total = ', "score": '
 
     def detect(self, head: Head) -> bool:
@@ -72,7 +75,12 @@ class JsonLines(TextFormat):
         is_feature = alone or any(group.name == UNLABELLED for group in required)
         layout = Layout(total=2 if any(totals) else -1, style="json", extras=not is_feature)
         return Dialect(
-            layout, [b"0"] if alone else fields, (), omits_zeros=True, has_targets=any(targets)
+            layout,
+            [b"0"] if alone else fields,
+            cleaning=(),
+            omits_zeros=True,
+            has_targets=any(targets),
+            unused=_unused_numbers(lines[:_KEY_SAMPLE]),
         )
 
     def spell_score(self, score: float) -> str:
@@ -90,6 +98,26 @@ class JsonLines(TextFormat):
             _extended(object_at(batch, line), added.fields[row], added.dense)
             for line, row in enumerate(batch.row_of.tolist())
         )
+
+
+def _unused_numbers(lines: Sequence[bytes]) -> list[str]:
+    """The keys that hold a number, or numbers, and are not read."""
+    found: dict[str, Any] = {}
+    for line in lines:
+        with suppress(ValueError, RecursionError):  # the parser will report it
+            found |= json.loads(line.decode("utf-8-sig"), strict=False)
+    return [
+        f"the key {quoted(key)}"
+        for key, value in found.items()
+        if key not in ("id", "features", "sparse", "score", "target") and _holds_numbers(value)
+    ]
+
+
+def _holds_numbers(value: Any) -> bool:
+    if isinstance(value, dict):
+        value = list(value.values())
+    items = value if isinstance(value, list) else [value]
+    return any(isinstance(item, int | float) for item in items)
 
 
 def _extended(record: dict[str, Any], field: str, dense: int) -> dict[str, Any]:

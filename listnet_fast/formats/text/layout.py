@@ -10,4 +10,4 @@ class Layout(NamedTuple):
     features: int = 2
     total: int = -1
     style: str = "bars"  # a key of parsing.STYLES
-    extras: bool = False
+    extras: int = 0

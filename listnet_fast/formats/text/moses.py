@@ -19,21 +19,18 @@ from .layout import Layout
 
 
 class Moses(TextFormat):
-    shape = (
-        '"id ||| text ||| features ||| total"; '
-        "if the file has N lines per source and no ids, give --per-source N"
-    )
+    shape = '"id ||| text ||| features ||| total"'
     underscores_vary = True
     before_total = " ||| "
 
     def detect(self, head: Head) -> bool:
-        return head.share(rb"^\s*\d+\s*\|\|\|.*\|\|\|") > 0.5
+        if head.per_source is not None:  # CTranslate2's score, if it is 0, looks like an id
+            return head.share(rb"^\s*\d+\s*\|\|\|.*\|\|\|") > 0.5
+        score_first = head.share(rb"^\s*(-\d|-?\d*\.\d+\s*\|\|\|[^|]*$)") > 0.5
+        return head.share(rb"^\s*[^\s|{]+\s*\|\|\|") >= 0.5 and not score_first
 
     def layout(self, head: Head) -> Layout:
         two_fields = sum(line.count(b"|||") == 1 for line in head.lines) > len(head.lines) / 2
-        no_id = rb"^\s*(-?\d*\.\d|-\d|[^\s|]+\s+[^\s|])" if two_fields else rb"^\s*-\d*\.\d+\s*\|"
-        if head.share(no_id) > 0.5:
-            raise InputError(f"{head.file.name}: the lines have no ids; give --per-source N")
         return Layout(style="id-text") if two_fields else Layout()
 
     def dialect(
@@ -45,7 +42,13 @@ class Moses(TextFormat):
         if len(source.files) > 1:
             _check_pooled(source, layout)
         features = [fields.feature_field(line, layout) for line in lines]
-        dialect = Dialect(layout, features, omits_zeros=dense.omits_zeros(features))
+        dialect = Dialect(
+            layout,
+            features,
+            omits_zeros=dense.omits_zeros(features),
+            total_sign=_total_sign(lines, layout),
+            unused=fields.unused_numbers(lines, layout),
+        )
         if all(b"|COL|" in line for line in lines):  # Travatar's factors
             return dialect._replace(cleaning=(*dialect.cleaning, "factors"))
         return dialect
@@ -57,10 +60,20 @@ class Moses(TextFormat):
         return writing.with_fields(batch, added.fields)
 
 
+def _total_sign(lines: Sequence[bytes], layout: Layout) -> int | None:
+    """A decoder's total is a gain. A lone score, or one that is never negative, may be a cost."""
+    if layout.total in (-1, layout.features):
+        return None
+    totals = (line.split(b"|||")[layout.total :][:1] for line in lines)
+    return (
+        1 if any(field.lstrip().startswith(b"-") for total in totals for field in total) else None
+    )
+
+
 def _check_pooled(source: TextSource, layout: Layout) -> None:
     for number, file in enumerate(source.files):
         runs = source.runs.take(np.flatnonzero(source.runs.file == number))
-        own = fields.find_layout(source.of_runs(runs).first_lines(SAMPLE)[1])
+        own = fields.find_layout(source.of_runs(runs).first_lines(SAMPLE))
         lone_score = layout.features in (own.total, layout.total) and own.total != layout.total
         if (own.features, own.extras) != (layout.features, layout.extras) or lone_score:
             raise InputError(

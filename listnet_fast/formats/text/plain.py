@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from ...errors import InputError
 from ..head import NUMBER, Head
 from .base import TextFormat
 from .layout import Layout
@@ -10,16 +9,6 @@ from .layout import Layout
 
 def _ends_in_alignment(head: Head) -> bool:
     return head.share(rb"\|\|\|( +\d+-\d+)* *(\t[^\t]*)?\s*$") == 1
-
-
-def _refuse_table(head: Head) -> None:
-    # A first column of numbers, a further one at the end, or scores after a comma or semicolon.
-    table = rb"""^\s*%b\t.*\S|\S\t%b\t%b\s*$|[,;]"?-?\d+\.\d\d+"?\s*$""" % ((NUMBER,) * 3)
-    if head.share(table) == 1 and head.share(rb"^\s*%b\t%b\s*$" % (NUMBER, NUMBER)) < 1:
-        raise InputError(
-            f"{head.file.name}: the lines seem to have columns; expected the text, then at most a "
-            "tab and a score. Give further columns with --feature"
-        )
 
 
 class Plain(TextFormat):
@@ -31,7 +20,6 @@ class Plain(TextFormat):
         return head.per_source is not None
 
     def layout(self, head: Head) -> Layout:
-        _refuse_table(head)
         return Layout(style="plain", extras=_ends_in_alignment(head))
 
 
@@ -53,6 +41,7 @@ class ScoreAndText(Plain):
     """As CTranslate2 writes them."""
 
     shape = '"score ||| text"'
+    total_sign = 1
 
     def detect(self, head: Head) -> bool:
         return super().detect(head) and head.share(rb"^\s*%b\s*\|\|\|" % NUMBER) > 0.5

@@ -17,7 +17,7 @@ from .layout import Layout
 class Sockeye(TextFormat):
     shape = '"sentence_id", "translation", "score", and as many "scores" as "translations"'
     first_id = 1
-    line_is_hypothesis = False
+    total_sign = -1
 
     def detect(self, head: Head) -> bool:
         return has_objects_with(head, b"sentence_id", b"translation")

@@ -19,7 +19,7 @@ from .layout import Layout
 
 class Svmlight(TextFormat):
     shape = '"target qid:id index:value ..."'
-    writes_records = True
+    writes_records = delimits_texts = True
 
     def detect(self, head: Head) -> bool:
         lines = [line for line in head.lines if line.lstrip()[:1] != b"#"]

@@ -26,7 +26,7 @@ LAYERS = [
     "reports",
     "api estimator cli",
     "moses",
-    "__init__ __main__ train rescore score evaluate compare oracle weights moses-bin",
+    "__init__ __main__ train train-feature rescore score evaluate compare oracle weights moses-bin",
 ]
 RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer.split()}
 ROOT = Path(listnet_fast.__file__).parent

@@ -20,6 +20,7 @@ COMMANDS = {
     "score": "print the sentence-level metric of every hypothesis",
     "oracle": "choose the hypothesis of each list that is closest to the reference",
     "features": "write n-best lists with built-in features or a model's scores added",
+    "train-feature": "learn a feature model, such as NCE or SOUL, from a parallel corpus",
     "weights": "write a model's weights for a decoder",
     "moses-bin": "write stand-ins for Moses' extractor, mert, kbmira and others",
 }

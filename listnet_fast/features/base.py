@@ -13,6 +13,7 @@ from .._support.progress import Progress, quiet
 from .._support.texts import TextLists
 from .._support.tokenizers import Tokenizer
 from ..errors import InputError
+from ..formats.base import Source
 from ..formats.batch import Batch
 from ..formats.schema import ColumnGroup, Schema
 from ..lists.preprocessing import FeatureSpec
@@ -68,6 +69,9 @@ class Feature(ABC):
     def needs(self, schema: Schema) -> set[str]:
         """What it reads besides the texts and the scores: "sources", "total", or nothing."""
         return set()
+
+    def check_tuning_set(self, source: Source) -> None:  # noqa: B027
+        """Tells the user, with `errors.note`, of anything that makes these lists unfit to tune on."""
 
     def columns(self, schema: Schema) -> tuple[ColumnGroup, ...]:
         return (ColumnGroup(self.spec.name, self.width),) if self.width else ()

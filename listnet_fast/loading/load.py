@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
+from itertools import product
+
 import numpy as np
 
 from .._support.parallel import each, thread_count
@@ -49,6 +51,8 @@ def load(
     with ExitStack() as closing:
         sources, metric, preprocessing, spare = prepare(sets, options, closing, threads)
         preprocessing = preprocessing._replace(features=specs)
+        for feature, source in product(features, sources):
+            feature.check_tuning_set(source)
         job = Job(sources, FeatureSet.of(features, sources[0], preprocessing), metric)
         shards, reports = _build(job, sets, storage, threads, progress)
     groups = list(job.feature_set.groups)

@@ -25,6 +25,12 @@ class NeuralOptions(Options):
     languages: tuple[str, ...] = option((), NameList("CODE"), "those of the source and the texts")
 
 
+@dataclass(frozen=True)
+class FileOptions(Options):
+    path: str = option("", FileName("FILE"), "the file with the parameters")
+    sha256: str | None = option(None, Text(), "its checksum, once it has been read")
+
+
 def neural(model: str, name: str | None = None, **settings: object) -> FeatureSpec:
     """The log-probability under a Hugging Face model, as a feature for `add`.
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ _SEGMENTED = 0.05  # the share of lines with a subword marker that shows them to
 
 
 class Splitter(NamedTuple):
-    """Undoes subword markers and tokenises."""
+    """Undoes subword markers, composes accents with their letters, and tokenises."""
 
     tokenize: str
     lowercase: bool = False
@@ -56,7 +57,7 @@ class Splitter(NamedTuple):
         """The texts with one space after each word."""
         if self.subwords:
             texts = without_markers(texts, self.subwords)
-        return Tokenizer(self.tokenize, self.lowercase)(texts)
+        return Tokenizer(self.tokenize, self.lowercase)(_composed(texts))
 
 
 def single_words(words: Texts) -> Texts:
@@ -68,6 +69,12 @@ def single_words(words: Texts) -> Texts:
 def numbered(words: Texts, names: Names) -> Ragged:
     """Tokenised texts as numbers in `names`, to which new words are added."""
     return Ragged(names.add(single_words(words)), offsets_of(count_words(words)))
+
+
+def _composed(texts: Texts) -> Texts:
+    if unicodedata.is_normalized("NFC", texts.joined().tobytes().decode()):
+        return texts
+    return Texts.of(unicodedata.normalize("NFC", text) for text in texts)
 
 
 def _is_segmented(sample: Texts, marker: str) -> bool:

@@ -33,7 +33,7 @@ class NceLearner(NetworkLearner):
     def loss(self, ngrams: Codes) -> Tensor:
         hidden, words = self.hidden(ngrams), self.tensor(ngrams[:, -1])
         # A word that is drawn several times is scored once, and counts as often.
-        drawn = np.unique(self._noise.draw(self.random, _SAMPLES), return_counts=True)
+        drawn = np.unique(self._noise.draw_evenly(self.random, _SAMPLES), return_counts=True)
         noise, times = self.tensor(drawn[0]), self.tensor(drawn[1].astype(np.float32))
         true_odds = (hidden * self.output(words)).sum(dim=1) - self._log_expected[words]
         noise_odds = torch.addmm(-self._log_expected[noise], hidden, self.output(noise).T)

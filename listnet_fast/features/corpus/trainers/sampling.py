@@ -18,6 +18,11 @@ class Sampler:
     def draw(self, random: np.random.Generator, *shape: int) -> Ints:
         return np.searchsorted(self._bounds, random.random(shape), side="right")
 
+    def draw_evenly(self, random: np.random.Generator, count: int) -> Ints:
+        """Stratified: each number comes as often on average, but with far less variance."""
+        quantiles = (np.arange(count) + random.random(count)) / count
+        return np.searchsorted(self._bounds, quantiles, side="right")
+
 
 def best_of_each(owners: Codes, values: Floats | Ints, rows: int, most: int) -> Ragged:
     """For each owner below `rows`, the places of its highest values, highest first."""

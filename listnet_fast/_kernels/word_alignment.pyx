@@ -94,12 +94,12 @@ def cells(Numbering pairs not None, sources, targets, bint add):
     cdef int64_t k, i, j, n
     cdef uint64_t key
     cdef int32_t word
-    if add and lf_numbering_reserve(&pairs.table, len(numbers)):
-        raise MemoryError
     with nogil:
         for k in range(source.count):
             n = length_of(&source, k)
             for j in range(length_of(&target, k) + 1):
+                if add and lf_numbering_reserve(&pairs.table, n + 1):
+                    raise MemoryError
                 word = word_at(&target, k, j)
                 for i in range(n + 1):
                     key = key_of(word_at(&source, k, i), word)

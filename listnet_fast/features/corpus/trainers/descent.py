@@ -15,6 +15,8 @@ from .pytorch import Tensor, device_of, torch
 from .table import Table
 
 HISTORY = 3  # the words before the predicted one, unless the options say otherwise
+_SMALL_BATCH, _LARGE_BATCH = 256, 512
+_FEW_WORDS = 500_000  # such a corpus needs the further steps that small batches give
 
 
 class NgramLearner(Learner):
@@ -27,7 +29,7 @@ class NgramLearner(Learner):
         self.device = device_of(job.options.device)
         self.tables: list[Table] = []
         self.held_out_ngrams = ngrams_of(job.corpus.held_out)
-        self.batch = 256 if job.corpus.words < 500_000 else 512
+        self.batch = _SMALL_BATCH if job.corpus.words < _FEW_WORDS else _LARGE_BATCH
 
     @abstractmethod
     def loss(self, ngrams: Codes) -> Tensor:

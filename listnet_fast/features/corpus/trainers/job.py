@@ -19,6 +19,8 @@ from ..tensors import Arrays
 Item = TypeVar("Item")
 Advance = Callable[[int], None]  # called with the number of pairs just learnt from
 
+_WORDS_TO_LEARN_FROM = 100_000_000  # over all epochs, unless that would be fewer than two
+
 
 class HeldOut(NamedTuple):
     """A result on the held-out pairs."""
@@ -93,7 +95,7 @@ class Job:
 
     def epochs(self, most: int) -> int:
         """Those asked for. Otherwise `most`, and fewer for a corpus of millions of words."""
-        return self.options.epochs or max(min(most, 100_000_000 // self.corpus.words), 2)
+        return self.options.epochs or max(min(most, _WORDS_TO_LEARN_FROM // self.corpus.words), 2)
 
     def fit(self, learners: dict[str, Learner], epochs: int) -> list[Arrays]:
         """Trains learners side by side, and returns what each had learnt at its best epoch."""

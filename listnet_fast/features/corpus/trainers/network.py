@@ -20,7 +20,8 @@ from .table import Table
 
 _WINDOW = 3
 _EPOCHS = 12
-_EMBEDDING_RATE, _HIDDEN_RATE, _OUTPUT_RATE = 0.1, 0.03, 0.05
+_EMBEDDING_RATE = 0.1
+_LAYER_RATE = 0.55  # over the root of a layer's number of inputs, so that it suits any width
 _EMBEDDING_DEVIATION = 0.3
 # The linked word's embedding is multiplied by this, so that it is learnt from first. Otherwise the
 # network explains a rare word by the chance neighbours that it had in the corpus.
@@ -61,17 +62,17 @@ class NetworkLearner(NgramLearner):
         self._is_link = np.arange(ngrams.places) == ngrams.history + ngrams.window
         embeddings = self.normal(_EMBEDDING_DEVIATION, ngrams.inputs, size)
         self._embeddings = self.table(embeddings, _EMBEDDING_RATE)
-        self._weights = self.table(self.normal(inputs**-0.5, self.units, inputs), _HIDDEN_RATE)
-        self._biases = self.table(np.zeros((1, self.units)), _HIDDEN_RATE)
+        rate = _LAYER_RATE * inputs**-0.5
+        self._weights = self.table(self.normal(inputs**-0.5, self.units, inputs), rate)
+        self._biases = self.table(np.zeros((1, self.units)), rate)
 
     @abstractmethod
     def log_probabilities(self, hidden: Tensor, words: Codes) -> Tensor:
         """Normalised over the whole vocabulary."""
 
     def output_table(self, biases: Array) -> Table:
-        return self.table(
-            np.column_stack([np.zeros((len(biases), self.units)), biases]), _OUTPUT_RATE
-        )
+        rows = np.column_stack([np.zeros((len(biases), self.units)), biases])
+        return self.table(rows, _LAYER_RATE * self.units**-0.5)
 
     def hidden(self, ngrams: Codes) -> Tensor:
         """The hidden vectors, each followed by a 1 for the bias."""

@@ -24,18 +24,6 @@ from .bar import Bar
 from .declared import add_declared, add_flag
 
 
-class _StageLog:
-    """A `Progress` for a log file: one line for each stage."""
-
-    def __init__(self) -> None:
-        self._stage = ""
-
-    def __call__(self, stage: str, done: int, total: int) -> None:
-        if stage != self._stage:
-            self._stage = stage
-            print(stage, file=sys.stderr, flush=True)
-
-
 def add_arguments(parser: ArgumentParser) -> None:
     others = TrainingOptions.declarations()
     kind = others.pop("kind")
@@ -50,6 +38,5 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     options = TrainingOptions.among(vars(args))
     with Bar() as bar:
-        progress = bar if sys.stderr.isatty() else _StageLog()
-        report = train_and_write(args.src, args.tgt, args.out, options, progress)
+        report = train_and_write(args.src, args.tgt, args.out, options, bar)
     print(report, file=sys.stderr)

@@ -77,7 +77,6 @@ def test_blank_long_and_repeated_pairs_are_left_out_and_counted(command):
         "2 with over 1,000 words on a side, 3 repeated\n"
     ) in done.err
     assert re.search(r"IBM model 2: held-out perplexity \d+\.\d\d after \d epochs?\n", done.err)
-    assert "epoch 2: IBM model 1 (perplexity " in done.err
     assert not done.out
 
 
@@ -130,6 +129,17 @@ def test_wrong_options_are_refused(run, options, cause):
     words = [word for pair in given.items() for word in pair]
     assert cause in run("train-feature", *words, fails=True).err
     assert (Path("src").read_text("utf-8"), Path("tgt").read_text("utf-8")) == (SOURCE, TARGET)
+
+
+def test_progress_adds_up_and_shows_the_held_out_result(corpus_files, tmp_path):
+    left = {}
+
+    def progress(stage, done, total):
+        left[stage] = left.get(stage, total) - done
+
+    train_feature("sdwl", *corpus_files, tmp_path / "model", threads=1, progress=progress)
+    assert any(stage.startswith("epoch 2: sdwl (perplexity 1.") for stage in left)
+    assert {stage for stage in left if left[stage]} == {"reading from line 1"}
 
 
 def test_python_needs_a_kind_too(corpus_files, tmp_path):

@@ -73,6 +73,9 @@ class Feature(ABC):
         """By list: how many times the usual memory it takes to compute this for a byte of input."""
         return 1
 
+    def check_tuning_set(self, source: Source) -> None:  # noqa: B027
+        """Tells the user, with `errors.note`, of anything that makes these lists unfit to tune on."""
+
     def columns(self, schema: Schema) -> tuple[ColumnGroup, ...]:
         return (ColumnGroup(self.spec.name, self.width),) if self.width else ()
 

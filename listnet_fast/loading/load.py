@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
+from itertools import product
+
 import numpy as np
 
 from .._support.parallel import each, thread_count
@@ -58,6 +60,8 @@ def load(
         preprocessing = preprocessing._replace(features=specs)
         feature_set = FeatureSet(features, opened[0].source.schema, preprocessing)
         sources = [feature_set.weighed(inspected.source) for inspected in opened]
+        for feature, source in product(features, sources):
+            feature.check_tuning_set(source)
         job = Job(sources, feature_set, metric)
         shards, reports = _build(job, sets, storage, threads, progress)
     groups = list(job.feature_set.groups)

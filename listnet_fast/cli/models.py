@@ -3,48 +3,112 @@
 from __future__ import annotations
 
 from argparse import Action, ArgumentParser, Namespace
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-from .._support.options import flag_of
+from .._support.options import Declaration, Switch, flag_of
 from ..errors import OptionError
-from ..features.models.options import Runtime, neural
+from ..features.models import specs
+from ..features.models.labels import with_distinct_labels
+from ..features.models.options import (
+    FOUND,
+    CheckpointOptions,
+    FileOptions,
+    LanguagePair,
+    ModelOptions,
+    NeuralOptions,
+    Runtime,
+)
 from ..lists.preprocessing import FeatureSpec
-from .declared import add_declared
+from .declared import add_declared, add_flag
 
 
-class _OfModel(Action):
-    """Adds to the latest model. Flags before the first model are taken as its own."""
+class _Kind(NamedTuple):
+    make: Callable[..., FeatureSpec]
+    options: type[ModelOptions]
+    names_model: str  # the option that takes the value of the kind's own flag
+    help: str
+
+
+_KINDS = {
+    "--neural": _Kind(
+        specs.neural,
+        NeuralOptions,
+        "model",
+        "a causal or sequence-to-sequence model or a classifier: its hub name or its folder",
+    ),
+    "--embedding": _Kind(
+        specs.embedding, CheckpointOptions, "model", "such a model's similarity to the source"
+    ),
+    "--feature-model": _Kind(
+        specs.feature_model, FileOptions, "path", "a file from train-feature, or an n-gram model"
+    ),
+}
+
+
+class _InOrder(Action):
+    """Notes the flags of all models as they come."""
 
     def __call__(self, _: ArgumentParser, args: Namespace, value: Any, __: Any = None) -> None:
-        models = args.models = args.models or [{}]
-        if self.const == "model" and "model" in models[-1]:
-            models.append({})
-        if self.const in models[-1]:
-            raise OptionError(f"{flag_of(self.const)} is given twice for one model")
-        models[-1][self.const] = True if self.nargs == 0 else value
+        args.models = [*(args.models or ()), (self.const, True if self.nargs == 0 else value)]
+
+
+def _settings() -> dict[str, tuple[Declaration, list[str]]]:
+    """Each option that users give to a model, and the flags of the kinds that have it."""
+    settings: dict[str, tuple[Declaration, list[str]]] = {}
+    for flag, kind in _KINDS.items():
+        for name, declaration in kind.options.declarations().items():
+            if name not in (*FOUND, kind.names_model):
+                settings.setdefault(name, (declaration, []))[1].append(flag)
+    return settings
 
 
 def add_models(parser: ArgumentParser) -> None:
     group = parser.add_argument_group(
         "features from other models (repeatable; a model's flags follow it)"
     )
+    noted: dict[str, Any] = {"action": _InOrder, "dest": "models"}
+    for flag, kind in _KINDS.items():
+        metavar = kind.options.declarations()[kind.names_model].kind.metavar
+        group.add_argument(flag, const=flag, metavar=metavar, help=kind.help, **noted)
+    label_help = "default: forward, backward, similarity, or the kind of file"
+    group.add_argument("--name", const="name", metavar="LABEL", help=label_help, **noted)
+    for name, (declaration, flags) in _settings().items():
+        if len(flags) < len(_KINDS):
+            declaration = declaration._replace(help=f"{', '.join(flags)}: {declaration.help}")
+        shape: dict[str, Any] = {}
+        if isinstance(declaration.kind, Switch):
+            shape = {"nargs": 0}
+        elif isinstance(declaration.kind, LanguagePair):
+            shape = {"nargs": 2, "metavar": ("SRC", "TGT")}
+        add_flag(group, name, declaration, const=name, **noted, **shape)
 
-    def add(flag: str, setting: str, **settings: Any) -> None:
-        group.add_argument(flag, action=_OfModel, dest="models", const=setting, **settings)
 
-    add("--neural", "model", metavar="MODEL", help="a causal or sequence-to-sequence model")
-    add("--name", "name", metavar="LABEL", help="default: forward or backward")
-    add("--backward", "backward", nargs=0, help="score the source given the hypothesis")
-    add("--prompt", "prompt", metavar="TEXT", help="what it is given, with {} for the given text")
-    add("--languages", "languages", nargs=2, metavar=("SRC", "TGT"), help="a multilingual one's")
-
-
-def add_runtime(parser: ArgumentParser) -> None:
-    add_declared(parser.add_argument_group("speed (results do not depend on these)"), Runtime)
+def add_runtime(parser: ArgumentParser, has_cache: bool = False) -> None:
+    """With `has_cache` the command has that flag already, and its value serves both purposes."""
+    names = [name for name in Runtime.declarations() if not (has_cache and name == "cache")]
+    add_declared(
+        parser.add_argument_group("speed (results do not depend on these)"), Runtime, names
+    )
 
 
-def models_of(args: Namespace) -> list[FeatureSpec]:
-    models = args.models or []
-    if models and "model" not in models[0]:
-        raise OptionError(f"{flag_of(next(iter(models[0])))} needs --neural")
-    return [neural(**settings) for settings in models]
+def models_of(args: Namespace) -> tuple[FeatureSpec, ...]:
+    given: list[tuple[str, Any]] = args.models or []
+    count = sum(name in _KINDS for name, _ in given)
+    if given and given[0][0] not in _KINDS:
+        name = given[0][0]
+        flags = " or ".join(_KINDS if name == "name" else _settings()[name][1])
+        if not count:
+            raise OptionError(f"{flag_of(name)} needs {flags}")
+        if count > 1:
+            raise OptionError(f"with several models, {flag_of(name)} must follow the one it is for")
+        given = sorted(given, key=lambda item: item[0] not in _KINDS)  # the only model comes first
+    models: list[tuple[str, str, dict[str, Any]]] = []
+    for name, value in given:
+        if name in _KINDS:
+            models.append((name, value, {}))
+        elif name in models[-1][2]:
+            raise OptionError(f"{flag_of(name)} is given twice for {models[-1][1]}")
+        else:
+            models[-1][2][name] = value
+    return with_distinct_labels([_KINDS[flag].make(model, **own) for flag, model, own in models])

@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-import hashlib
+import os
 
-from ...errors import InputError
 from ...lists.preprocessing import FeatureSpec
-from ..base import Feature
+from .base import ModelFeature
+from .checksums import changed, check_regular, file_checksum, missing
 from .options import FileOptions, Runtime
+from .paths import absolute
 
 
-class FileFeature(Feature):
+class FileFeature(ModelFeature):
     Options = FileOptions
 
     def __init__(self, spec: FeatureSpec, runtime: Runtime) -> None:
         super().__init__(spec, runtime)
         self.path: str = self.options.path
-        digest = hashlib.sha256()
-        with open(self.path, "rb") as file:
-            while chunk := file.read(1 << 20):
-                digest.update(chunk)
-        if self.options.sha256 not in (None, digest.hexdigest()):
-            raise InputError(f"{self.path} has changed since the model was trained with it")
-        self.spec = self.spec._replace(options={**self.spec.options, "sha256": digest.hexdigest()})
+        if self.options.sha256 and not os.path.exists(self.path):
+            raise missing(self.path, self.label)
+        check_regular(self.path)
+        self.checksum = file_checksum(self.path, runtime.run)
+        if self.options.sha256 not in (None, self.checksum):
+            raise changed(self.path, self.label)
+        self.record(path=absolute(self.path), sha256=self.checksum)

@@ -1,53 +1,89 @@
-"""A neural model's log-probability as a feature: what the model is given, and what it scores."""
+"""The features from Hugging Face models. PyTorch is imported only once there is work for it."""
 
 from __future__ import annotations
 
-import numpy as np
+from abc import abstractmethod
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from ..._support.arrays import Doubles
-from ...errors import InputError
+from ...errors import OptionError
 from ...formats.batch import Batch
 from ...formats.schema import Schema
 from ...lists.preprocessing import FeatureSpec
-from ..base import Context, Feature
-from .options import NeuralOptions, Runtime
+from ..base import Context
+from .base import ModelFeature, one_list
+from .checkpoint import Checkpoint
+from .extras import require
+from .options import PLACE, CheckpointOptions, NeuralOptions, Runtime
 
-PLACE = "{}"
+if TYPE_CHECKING:
+    from .networks.scorer import TextScorer
 
 
-class Neural(Feature):
-    """Forward is the hypothesis given the source, and backward the source given the hypothesis."""
-
-    Options = NeuralOptions
-    options: NeuralOptions
+class CheckpointFeature(ModelFeature):
     thread_safe = False  # the model uses every core by itself
 
     def __init__(self, spec: FeatureSpec, runtime: Runtime) -> None:
-        from .language_model import LanguageModel
-
         super().__init__(spec, runtime)
-        options = self.options
-        languages = options.languages[::-1] if options.backward else options.languages
-        self._model = LanguageModel(
-            options.model, runtime.device, runtime.batch_tokens, languages, runtime.threads
-        )
-        usual = "" if self._model.causal else PLACE
-        self._prompt = usual if options.prompt is None else options.prompt
-        if options.backward and PLACE not in self._prompt:
-            raise InputError(f"--backward needs a --prompt with {PLACE} for the hypothesis")
+        require("neural", f"the model {self.options.model}", "torch", "transformers")
+        self.checkpoint = Checkpoint.find(self.options, self.label, runtime.run)
+        self.record(**self.checkpoint._asdict())
+        self._uses_source = self.fact("uses the source", lambda: self.scorer.uses_source)
+
+    @abstractmethod
+    def load(self) -> TextScorer:
+        """The scorer for its settings."""
+
+    @cached_property
+    def scorer(self) -> TextScorer:
+        key = repr([self.spec.kind, self.identity()])
+        return self.runtime.run.once(key, self.load)
+
+    def identity(self) -> dict[str, Any]:
+        settings = super().identity()
+        if self.checkpoint.sha256:
+            del settings["model"]  # a folder may move
+        return settings
 
     def needs(self, schema: Schema) -> set[str]:
-        return {"sources"} if PLACE in self._prompt else set()
+        return {"sources"} if self._uses_source else set()
+
+    def prefers_lower_case(self, texts: list[str]) -> bool:
+        return self.scorer.prefers_lower_case(texts)
 
     def compute(self, batch: Batch, context: Context) -> Doubles:
-        hyps = list(batch.texts.texts)
-        sources = [""] * len(hyps)
-        if batch.sources is not None:
-            of_text = np.repeat(batch.sources.bounds[:-1], np.diff(batch.texts.bounds))
-            sources = [text.strip() for text in batch.sources.texts.take(of_text)]
-        given, scored = (hyps, sources) if self.options.backward else (sources, hyps)
-        prompts = [self._prompt.replace(PLACE, text) for text in given]
-        values = self._model.log_probabilities(
-            prompts, scored, lambda done: context.progress(self.spec.label, done, len(hyps))
-        )
-        return values[batch.text_of, None]
+        with self.scorer.network.running(self.runtime.threads):
+            return self.scorer.scores(*one_list(batch))[:, None]
+
+
+class Neural(CheckpointFeature):
+    """A language model's log-probability or a classifier's logit, whichever the model is."""
+
+    Options = NeuralOptions
+
+    def load(self) -> TextScorer:
+        from .networks.classifier import Classifier
+        from .networks.language_model import LanguageModel
+        from .networks.network import Network
+
+        network = Network.shared(self.checkpoint, self.options.precision, self.runtime)
+        kind = Classifier if network.task == "classifier" else LanguageModel
+        with network.running(self.runtime.threads):
+            return kind(network, self.options, self.runtime.batch_tokens)
+
+
+class Similarity(CheckpointFeature):
+    """The cosine of the embeddings of a hypothesis and its source."""
+
+    Options = CheckpointOptions
+
+    def load(self) -> TextScorer:
+        if self.options.prompt is not None and PLACE not in self.options.prompt:
+            raise OptionError(f"the --prompt of --embedding needs {PLACE} for the text")
+        from .networks.embedder import Embedder
+        from .networks.network import Network
+
+        network = Network.shared(self.checkpoint, self.options.precision, self.runtime, "encoder")
+        with network.running(self.runtime.threads):
+            return Embedder(network, self.options, self.runtime.batch_tokens)

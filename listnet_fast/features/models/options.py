@@ -2,10 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
-from ..._support.options import FileName, NameList, Options, Switch, Text, Whole, option
-from ...lists.preprocessing import FeatureSpec
+from ..._support.options import Choice, FileName, NameList, Options, Switch, Text, Whole, option
+from ...formats.streams import Path
+from .run import Run
+
+PLACE = "{}"  # what stands for the given text in a prompt
+RANKINGS = ("order", "highest-total", "lowest-total")
+
+
+class LanguagePair(NameList):
+    expected = "two language codes"
+
+    def convert(self, value: Any) -> tuple[Any, ...]:
+        codes = super().convert(value)
+        if len(codes) not in (0, 2):
+            raise ValueError
+        return codes
 
 
 @dataclass(frozen=True)
@@ -13,31 +28,68 @@ class Runtime(Options):
     """How the work is done here and now. No value depends on it, so no model records it."""
 
     device: str | None = option(None, Text("NAME"), "default: cuda if there is one, else cpu")
-    batch_tokens: int = option(1024, Whole(at_least=1), "the size of a neural model's batches")
+    batch_tokens: int = option(
+        512, Whole(at_least=1), "the tokens that a neural model reads at once"
+    )
     threads: int | None = option(None, Whole(at_least=1), "default: all cores")
+    cache: Path | None = option(
+        None, FileName("DIR"), "keep other models' scores there for later runs"
+    )
+    run: Run = field(default_factory=Run, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
-class NeuralOptions(Options):
+class ModelOptions(Options):
+    """Those of every kind of model."""
+
+    top: int | None = option(
+        None, Whole(at_least=2, metavar="K"), "score only each list's best K, and choose among them"
+    )
+    case: str | None = option(
+        None,
+        Choice(["lower", "keep"]),
+        "that of the hypotheses as the model sees them "
+        "(default: lower if the lists are in capitals and the model is not)",
+    )
+    top_by: str | None = option(None, Choice(RANKINGS), "what shows which K are the best")
+
+
+@dataclass(frozen=True)
+class FileOptions(ModelOptions):
+    path: str = option("", FileName("FILE"), "a file from train-feature, or an n-gram model")
+    sha256: str | None = option(None, Text(), "its checksum")
+
+
+@dataclass(frozen=True)
+class CheckpointOptions(ModelOptions):
+    """Those of any Hugging Face model."""
+
     model: str = option("", FileName("MODEL"), "a name on the Hugging Face hub, or a folder")
-    backward: bool = option(False, Switch(), "score the source given the hypothesis")
+    revision: str | None = option(None, Text("REV"), "a branch, tag or commit on the hub")
+    sha256: str | None = option(None, Text(), "the checksum of a folder")
     prompt: str | None = option(None, Text(), "what the model is given, with {} for the given text")
-    languages: tuple[str, ...] = option((), NameList("CODE"), "those of the source and the texts")
+    precision: str = option(
+        "float32", Choice(["float32", "bfloat16", "float16"]), "16 bits give less exact values"
+    )
 
 
 @dataclass(frozen=True)
-class FileOptions(Options):
-    path: str = option("", FileName("FILE"), "the file with the parameters")
-    sha256: str | None = option(None, Text(), "its checksum, once it has been read")
+class NeuralOptions(CheckpointOptions):
+    backward: bool = option(False, Switch(), "score the source given the hypothesis")
+    languages: tuple[str, ...] = option(
+        (), LanguagePair(), "a multilingual model's codes for the source and the hypotheses"
+    )
+    class_name: str | None = option(
+        None, Text("NAME"), "the class to score, for a classifier with more than two"
+    )
 
 
-def neural(model: str, name: str | None = None, **settings: object) -> FeatureSpec:
-    """The log-probability under a Hugging Face model, as a feature for `add`.
+@dataclass(frozen=True)
+class FunctionOptions(ModelOptions):
+    function: str = option("", Text(), "its name, which is never imported")
+    batched: bool = option(False, Switch(), "whether it takes a list's texts at once")
+    version: str | None = option(None, Text(), "what the user changes along with its values")
 
-    Args:
-        model: A causal or sequence-to-sequence model, by its name on the hub or its folder.
-        name: The feature's label; by default "forward" or "backward".
-        **settings: `backward`, `prompt` and `languages`, as on the command line.
-    """
-    label = name or ("backward" if settings.get("backward") else "forward")
-    return FeatureSpec("neural", label, {"model": model, **settings})
+
+# The settings that are found in the model or the lists, and that users do not give.
+FOUND = ("sha256", "top_by")

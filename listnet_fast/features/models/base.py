@@ -1,0 +1,155 @@
+"""What the features that come from a model have in common."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from ... import __version__
+from ..._support.arrays import Doubles
+from ..._support.texts import TextLists, Texts
+from ...errors import InputError, note
+from ...formats.base import Source
+from ...formats.batch import Batch
+from ...lists.preprocessing import FeatureSpec
+from ..base import Context, Feature
+from .labels import is_reserved
+from .options import ModelOptions, Runtime
+from .top import ranking_of
+
+if TYPE_CHECKING:
+    from .store import Store
+
+SAMPLED_LISTS = 128
+_IN_CAPITALS = 0.95  # the share of their letters that shows the lists to be written so
+_CHANGE_NO_VALUE = ("top", "top_by", "case", "path")  # of a text as the model sees it
+
+
+class ModelFeature(Feature):
+    """A model's values for each hypothesis and its source, which are worth keeping.
+
+    Its `compute` is given one list at a time, so no value depends on how the input is divided.
+    That batch has only the source and the texts that are still to be scored, in the model's case.
+    """
+
+    Options: ClassVar[type[ModelOptions]] = ModelOptions
+    rounds_by_list: ClassVar[bool] = True  # whether the last digits depend on the other texts
+    sees_whole_list = False  # whether the values themselves do
+
+    def __init__(self, spec: FeatureSpec, runtime: Runtime) -> None:
+        super().__init__(spec, runtime)
+        if is_reserved(spec.label):
+            raise InputError(f'"{spec.label}" is the label of a built-in feature; choose another')
+
+    @property
+    def label(self) -> str:
+        return self.spec.name[1:]
+
+    def record(self, **found: Any) -> None:
+        """Adds to the settings that the model file holds."""
+        self.options = replace(self.options, **found)
+        self.spec = self.spec._replace(options=self.options.settings())
+
+    def identity(self) -> dict[str, Any]:
+        """All that a text's value depends on, besides that text and its source."""
+        return {name: x for name, x in self.spec.options.items() if name not in _CHANGE_NO_VALUE}
+
+    def prefers_lower_case(self, texts: list[str]) -> bool:
+        """Whether the model's vocabulary suits these texts in capitals less than in lower case."""
+        return False
+
+    def settle(self, sources: Sequence[Source]) -> None:
+        if self.options.top and self.options.top_by is None:
+            self.record(top_by=ranking_of(sources))
+        if self.options.case is None:
+            texts = list(sources[0].first_texts(SAMPLED_LISTS)[1])
+            question = ["prefers lower case", texts]
+            if _in_capitals(texts) and self.fact(question, lambda: self.prefers_lower_case(texts)):
+                self.record(case="lower")
+                note(
+                    f"the lists are in capitals, so {self.label} sees them in lower case; "
+                    "--case keep prevents that"
+                )
+
+    def as_seen(self, texts: list[str]) -> list[str]:
+        return [text.lower() for text in texts] if self.options.case == "lower" else texts
+
+    def fact(self, question: object, answer: Callable[[], bool]) -> bool:
+        """Something about the model. It is kept, so that a run with nothing to score loads none."""
+        store = self.store()
+        if store is None:
+            return answer()
+        keys = self._keys({"question": question}, [""])
+        (known,) = store.find(keys, b"")
+        if known is None:
+            known = bytes([answer()])
+            store.add([(keys[0], known)], b"")
+            store.save()
+        return bool(known[0])
+
+    def cache(self) -> str | None:
+        """The folder that keeps its values for later runs."""
+        return None if self.runtime.cache is None else os.fspath(self.runtime.cache)
+
+    def store(self) -> Store | None:
+        folder, run = self.cache(), self.runtime.run
+        if folder is None and not run.rereads:
+            return None
+        from .store import Store
+
+        return run.once((Store, folder), lambda: Store(folder))
+
+    def values(self, texts: list[str], source: str | None, context: Context) -> Doubles:
+        """The (texts, width) values of one list. Only those that are not kept are computed."""
+        seen = self.as_seen(texts)
+        places = {text: place for place, text in enumerate(dict.fromkeys(seen))}
+        return self._distinct_values(list(places), source, context)[[places[x] for x in seen]]
+
+    def _distinct_values(self, texts: list[str], source: str | None, context: Context) -> Doubles:
+        store = self.store()
+        if store is None:
+            return self._computed(texts, source, context)
+        keys = self._keys([source, texts if self.sees_whole_list else None], texts)
+        company = _hash(b"".join(keys)) if self.rounds_by_list else b""
+        found = store.find(keys, company)
+        if missing := [place for place, value in enumerate(found) if value is None]:
+            rows = self._computed([texts[place] for place in missing], source, context)
+            new = [row.astype("<f8").tobytes() for row in rows]
+            store.add(zip([keys[place] for place in missing], new, strict=True), company)
+            for place, value in zip(missing, new, strict=True):
+                found[place] = value
+        return np.frombuffer(b"".join(filter(None, found)), "<f8").reshape(len(texts), self.width)
+
+    def _computed(self, texts: list[str], source: str | None, context: Context) -> Doubles:
+        count = len(texts)
+        batch = Batch.from_arrays(np.array([0, count]), np.empty((count, 0)), texts=Texts.of(texts))
+        if source is not None:
+            batch.sources = TextLists.of([[source]])
+        return np.asarray(self.compute(batch, context), np.float64)
+
+    def _keys(self, given: object, texts: list[str]) -> list[bytes]:
+        common = [__version__, self.spec.kind, self.identity(), given]
+        start = _hash(json.dumps(common, sort_keys=True).encode())
+        return [_hash(start + text.encode()) for text in texts]
+
+
+def one_list(batch: Batch) -> tuple[list[str], str]:
+    """The texts and the source of a batch that `compute` is given; "" if it needs no source."""
+    return list(batch.texts.texts), "" if batch.sources is None else batch.sources.texts[0]
+
+
+def _hash(data: bytes) -> bytes:
+    from hashlib import blake2b
+
+    return blake2b(data, digest_size=16).digest()
+
+
+def _in_capitals(texts: list[str]) -> bool:
+    """Whether nearly all letters are capitals. An acronym in a script without case is not that."""
+    letters = [character for text in texts for character in text if character.isalpha()]
+    return sum(map(str.isupper, letters)) > _IN_CAPITALS * len(letters)

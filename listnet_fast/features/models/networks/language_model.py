@@ -1,0 +1,109 @@
+"""Log-probabilities of texts under a causal or a sequence-to-sequence model."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+
+from ....errors import InputError, OptionError
+from ..options import PLACE, NeuralOptions
+from .decoders import CausalDecoder, Decoder, Encoded, Seq2SeqDecoder
+from .network import Network
+from .prefix_tree import PrefixTree, prefix_trees
+from .probes import Probes
+from .scorer import Prompt, TextScorer
+from .tokens import IGNORED, CausalTokens, Example, Seq2SeqTokens, common_length
+
+_LOGITS_AT_A_TIME = 1 << 20  # so many stay in the processor's cache while they are normalised
+
+
+class LanguageModel(TextScorer):
+    """ln p(text | context): the sum over its tokens t of ln softmax(logits before t)[t]."""
+
+    def __init__(self, network: Network, options: NeuralOptions, batch_tokens: int) -> None:
+        name, causal = network.name, network.task == "causal"
+        if options.class_name is not None:
+            raise OptionError(f'--class-name does not apply to "{name}", which is no classifier')
+        if options.languages and causal:
+            raise OptionError(f'--languages does not apply to "{name}", which is a causal model')
+        super().__init__(network, _tokenizer(network, options), batch_tokens)
+        self._prompt = Prompt(options, usual="" if causal else PLACE)
+        self.uses_source = self._prompt.uses_source
+        padding = self.tokenizer.pad_token_id or 0
+        self._decoder: Decoder
+        self._tokens: CausalTokens | Seq2SeqTokens
+        if causal:
+            self._decoder = CausalDecoder(network, padding)
+        else:
+            self._decoder = Seq2SeqDecoder(network, padding)
+        self.probes = Probes(self._decoder, self.tokenizer)
+        if self.probes.looks_ahead():
+            raise InputError(
+                f'"{name}" sees the tokens that it is to predict; give a causal or a '
+                "sequence-to-sequence model or a classifier, or give this one to --embedding"
+            )
+        network.check_whole()
+        if isinstance(self._decoder, Seq2SeqDecoder):
+            shift = self._decoder.shift
+            self._tokens = Seq2SeqTokens(self.tokenizer, shift, bool(options.languages), name)
+        else:
+            self._tokens = CausalTokens(self.tokenizer, network.config, name)
+        self.check_padding(self._of_rows, self.probes.example(3), self.probes.example(8))
+
+    def _scores(self, texts: list[str], source: str) -> Any:
+        examples = self._tokens.examples(*self._prompt.pairs(texts, source))
+        for example, text in zip(examples, texts, strict=True):
+            self.network.check_length(example.size, text)
+        first, sizes = examples[0], [example.size for example in examples]
+        if len(examples) == 1 or any(example.source != first.source for example in examples):
+            return self.in_batches(self._of_rows, examples, sizes)
+        # The stem is the prompt: what all examples start with, and none is scored on.
+        rows = [example.inputs for example in examples]
+        stem = min(common_length(min(rows), max(rows)), *(x.unscored for x in examples))
+        most = stem + self.batch_tokens
+        trees = prefix_trees(rows, min(most, self.network.positions or most))
+        apart = stem if len(trees) > 1 else 0  # the tokens to read once, ahead of all trees
+        largest = max(len(tree.tokens) for tree in trees)
+        if any(map(self._decoder.counts_padding, examples)) or not self.probes.takes_tree(
+            largest, apart > 0
+        ):
+            run = partial(self._of_rows, encoded=self._decoder.encode(first, 0))
+            return self.in_batches(run, examples, sizes)
+        encoded = self._decoder.encode(first, apart)
+        values = torch.empty(len(examples), dtype=torch.float64)
+        for tree in trees:
+            values[list(tree.paths)] = self._of_tree(tree, examples, stem, encoded)
+        return values
+
+    def _of_tree(
+        self, tree: PrefixTree, examples: list[Example], stem: int, encoded: Encoded
+    ) -> Any:
+        logits = self._decoder.tree_logits(tree, stem, encoded)
+        nodes = self.network.padded([(x[stem:] - stem).tolist() for x in tree.paths.values()], 0)
+        labels = self.network.padded([examples[i].labels[stem:] for i in tree.paths], IGNORED)
+        return _summed(logits, nodes, labels)
+
+    def _of_rows(self, examples: list[Example], encoded: Encoded = Encoded()) -> Any:
+        skipped = min(example.unscored for example in examples)
+        logits = self._decoder.row_logits(examples, skipped, encoded)
+        labels = self.network.padded([example.labels[skipped:] for example in examples], IGNORED)
+        places = self.network.tensor(np.arange(labels.numel())).view_as(labels)
+        return _summed(logits.flatten(0, 1), places, labels)
+
+
+def _summed(logits: Any, places: Any, labels: Any) -> Any:
+    """For each row of `labels`, the sum of ln softmax(logits[place])[label] over its labels."""
+    parts = logits.split(max(1, _LOGITS_AT_A_TIME // logits.shape[1]))
+    normalisers = torch.cat([part.float().logsumexp(dim=1) for part in parts])
+    terms = logits[places, labels.clamp(min=0)].float() - normalisers[places]
+    return terms.masked_fill(labels == IGNORED, 0).cpu().double().sum(dim=1)
+
+
+def _tokenizer(network: Network, options: NeuralOptions) -> Any:
+    if not options.languages:
+        return network.load_tokenizer()
+    given, scored = options.languages[::-1] if options.backward else options.languages
+    return network.load_tokenizer(src_lang=given, tgt_lang=scored)

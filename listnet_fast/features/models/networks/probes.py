@@ -1,0 +1,72 @@
+"""What a language model can take, found by trying it on made-up tokens.
+
+The verdicts depend on no list, so neither does the way that another list is scored.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from .decoders import Decoder, Encoded, Seq2SeqDecoder
+from .prefix_tree import PrefixTree
+from .scorer import succeeds
+from .tokens import Example
+
+_SMALLEST = 32  # the depth of the smallest tree that is tried
+_BRANCH = 8  # the tokens in each of its two branches
+_SOURCE = 5  # the tokens of a made-up source, at most
+
+
+class Probes:
+    def __init__(self, decoder: Decoder, tokenizer: Any) -> None:
+        self._decoder, self._network = decoder, decoder.network
+        size = min(len(tokenizer), len(decoder.model.get_output_embeddings().weight))
+        self._ordinary = np.setdiff1d(np.arange(size), tokenizer.all_special_ids)
+        if not len(self._ordinary):
+            raise self._network.checkpoint.refusal("its tokeniser knows no word")
+        self._verdicts: dict[tuple[int, bool], bool] = {}
+
+    def example(self, length: int) -> Example:
+        tokens = np.random.default_rng(0).choice(self._ordinary, length + 1).tolist()
+        has_source = isinstance(self._decoder, Seq2SeqDecoder)
+        return Example(tokens[:-1], tokens[1:], tokens[:_SOURCE] if has_source else [])
+
+    def looks_ahead(self) -> bool:
+        """A masked model such as BERT loads as a causal one, and would give meaningless values."""
+        first, second = (
+            self._decoder.row_logits([example], 0, Encoded())[0, :1]
+            for example in self._fork(1, _BRANCH - 1)
+        )
+        return not self._network.agree(first, second)
+
+    def takes_tree(self, nodes: int, stem_apart: bool) -> bool:
+        """Whether a tree of so many nodes gives the logits that its sequences give alone.
+
+        The model must heed the mask and the positions, and carry no state from one branch into
+        the next. One that attends within a window passes only for trees that fit in it, so each
+        size is tried, rounded up to a power of two."""
+        key = max(_SMALLEST, 1 << (nodes - 1).bit_length()), stem_apart
+        if key not in self._verdicts:
+            self._verdicts[key] = succeeds(lambda: self._tree_agrees(*key))
+        return self._verdicts[key]
+
+    def _tree_agrees(self, depth: int, stem_apart: bool) -> bool:
+        """The second of two branches lies deepest, and furthest from its ancestors."""
+        if self._network.positions:
+            depth = min(depth, self._network.positions - _BRANCH)
+        stem = depth - _BRANCH
+        examples = self._fork(stem, _BRANCH)
+        tree = PrefixTree.of([example.inputs for example in examples], [0, 1])
+        encoded = self._decoder.encode(examples[0], stem if stem_apart else 0)
+        found = self._decoder.tree_logits(tree, stem, encoded)[tree.paths[1][stem:] - stem]
+        expected = self._decoder.row_logits(examples[1:], stem, Encoded())[0]
+        return self._network.agree(found, expected)
+
+    def _fork(self, stem: int, branch: int) -> list[Example]:
+        """Two examples that share their source and their first `stem` tokens, and no more."""
+        first = self.example(stem + branch)
+        others = self._ordinary[self._ordinary != first.inputs[stem]]
+        tail = np.random.default_rng(1).choice(others, branch).tolist()
+        return [first, first._replace(inputs=first.inputs[:stem] + tail)]

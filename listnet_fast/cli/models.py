@@ -38,7 +38,10 @@ _KINDS = {
         "a causal or sequence-to-sequence model or a classifier: its hub name or its folder",
     ),
     "--embedding": _Kind(
-        specs.embedding, CheckpointOptions, "model", "such a model's similarity to the source"
+        specs.embedding,
+        CheckpointOptions,
+        "model",
+        "an embedding model, for the similarity to the source",
     ),
     "--feature-model": _Kind(
         specs.feature_model, FileOptions, "path", "a file from train-feature, or an n-gram model"

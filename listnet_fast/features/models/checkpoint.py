@@ -97,7 +97,8 @@ def _download(model: str, revision: str | None) -> str:
 
         def __init__(self, *items: Any, **settings: Any) -> None:
             settings.pop("name", None)  # for the hub's own kind of bar
-            super().__init__(*items, **settings | {"delay": 2, "leave": False, "disable": None})
+            settings.update(delay=2, leave=False, disable=None)
+            super().__init__(*items, **settings)
 
     if os.path.isfile(model):
         raise _refusal(

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ..._support.arrays import Doubles
-from ...errors import OptionError
+from ...errors import InputError, OptionError
 from ...formats.batch import Batch
 from ...formats.schema import Schema
 from ...lists.preprocessing import FeatureSpec
@@ -61,6 +61,16 @@ class Neural(CheckpointFeature):
     """A language model's log-probability or a classifier's logit, whichever the model is."""
 
     Options = NeuralOptions
+
+    def needs(self, schema: Schema) -> set[str]:
+        needs = super().needs(schema)
+        lacks_source = bool(needs) and not schema.has_sources and not self.options.backward
+        if lacks_source and self.scorer.network.task == "classifier":
+            raise InputError(
+                f"the classifier {self.label} needs the source sentences: give --src or, "
+                "if it judges a text alone, add it with --prompt ''"
+            )
+        return needs
 
     def load(self) -> TextScorer:
         from .networks.classifier import Classifier

@@ -34,7 +34,7 @@ class Ngram(FileFeature):
 
     @cached_property
     def _model(self) -> Any:
-        return self.runtime.run.once((Ngram, self.checksum), lambda: _load(self.path))
+        return self.runtime.run.once((Ngram, self.checksum), lambda: _load(self.options.path))
 
     def compute(self, batch: Batch, context: Context) -> Doubles:
         texts, _ = one_list(batch)

@@ -48,8 +48,8 @@ class ModelOptions(Options):
     case: str | None = option(
         None,
         Choice(["lower", "keep"]),
-        "that of the hypotheses as the model sees them "
-        "(default: lower if the lists are in capitals and the model is not)",
+        "how the model sees the hypotheses "
+        "(default: lower if they are in capitals and its vocabulary is not)",
     )
     top_by: str | None = option(None, Choice(RANKINGS), "what shows which K are the best")
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
-from pathlib import PurePath
 
 from ...errors import InputError
 from ...formats.streams import Path
@@ -15,7 +14,7 @@ from .checkpoint_files import is_model_file
 
 def absolute(path: str) -> str:
     """Links are kept, since one may move along with the model file. Only ".." must follow them."""
-    return os.path.realpath(path) if os.pardir in PurePath(path).parts else os.path.abspath(path)
+    return os.path.realpath(path) if os.pardir in path.split(os.sep) else os.path.abspath(path)
 
 
 def local_path(spec: FeatureSpec, folder: str = "") -> str | None:
@@ -81,8 +80,7 @@ def _folder_of(file: Path | None, standard_stream: str) -> str:
 
 def _relative(path: str, folder: str) -> str:
     """The way from `folder`, which has no links, up to where `path` branches off, and down it."""
-    for ancestor in PurePath(path).parents:
-        real = os.path.realpath(ancestor)
-        if PurePath(folder).is_relative_to(real):
-            break
-    return os.path.relpath(os.path.join(real, os.path.relpath(path, ancestor)), folder)
+    branch = os.path.dirname(path)
+    while os.path.commonpath([real := os.path.realpath(branch), folder]) != real:
+        branch = os.path.dirname(branch)
+    return os.path.relpath(os.path.join(real, os.path.relpath(path, branch)), folder)

@@ -29,8 +29,8 @@ class Decoder(ABC):
 
     position_argument: str
 
-    def __init__(self, network: Network, padding: int) -> None:
-        self.network, self.model, self.padding = network, network.model, padding
+    def __init__(self, network: Network) -> None:
+        self.network, self.model, self.padding = network, network.model, network.padding
         self._parameters = inspect.signature(self.model.forward).parameters
 
     @abstractmethod

@@ -10,7 +10,7 @@ import torch
 
 from ....errors import InputError, OptionError
 from ..options import PLACE, NeuralOptions
-from .decoders import CausalDecoder, Decoder, Encoded, Seq2SeqDecoder
+from .decoders import CausalDecoder, Encoded, Seq2SeqDecoder
 from .network import Network
 from .prefix_tree import PrefixTree, prefix_trees
 from .probes import Probes
@@ -29,29 +29,24 @@ class LanguageModel(TextScorer):
             raise OptionError(f'--class-name does not apply to "{name}", which is no classifier')
         if options.languages and causal:
             raise OptionError(f'--languages does not apply to "{name}", which is a causal model')
-        super().__init__(network, _tokenizer(network, options), batch_tokens)
+        super().__init__(network, network.load_tokenizer(), batch_tokens)
         self._prompt = Prompt(options, usual="" if causal else PLACE)
         self.uses_source = self._prompt.uses_source
-        padding = self.tokenizer.pad_token_id or 0
-        self._decoder: Decoder
-        self._tokens: CausalTokens | Seq2SeqTokens
-        if causal:
-            self._decoder = CausalDecoder(network, padding)
-        else:
-            self._decoder = Seq2SeqDecoder(network, padding)
-        self.probes = Probes(self._decoder, self.tokenizer)
-        if self.probes.looks_ahead():
+        self._decoder = CausalDecoder(network) if causal else Seq2SeqDecoder(network)
+        self._probes = Probes(self._decoder, self.tokenizer)
+        if self._probes.looks_ahead():
             raise InputError(
                 f'"{name}" sees the tokens that it is to predict; give a causal or a '
                 "sequence-to-sequence model or a classifier, or give this one to --embedding"
             )
         network.check_whole()
+        self._tokens: CausalTokens | Seq2SeqTokens
         if isinstance(self._decoder, Seq2SeqDecoder):
-            shift = self._decoder.shift
-            self._tokens = Seq2SeqTokens(self.tokenizer, shift, bool(options.languages), name)
+            languages = options.languages[::-1] if options.backward else options.languages
+            self._tokens = Seq2SeqTokens(self.tokenizer, self._decoder.shift, languages, name)
         else:
             self._tokens = CausalTokens(self.tokenizer, network.config, name)
-        self.check_padding(self._of_rows, self.probes.example(3), self.probes.example(8))
+        self.check_padding(self._of_rows, self._probes.example(3), self._probes.example(8))
 
     def _scores(self, texts: list[str], source: str) -> Any:
         examples = self._tokens.examples(*self._prompt.pairs(texts, source))
@@ -67,7 +62,7 @@ class LanguageModel(TextScorer):
         trees = prefix_trees(rows, min(most, self.network.positions or most))
         apart = stem if len(trees) > 1 else 0  # the tokens to read once, ahead of all trees
         largest = max(len(tree.tokens) for tree in trees)
-        if any(map(self._decoder.counts_padding, examples)) or not self.probes.takes_tree(
+        if any(map(self._decoder.counts_padding, examples)) or not self._probes.takes_tree(
             largest, apart > 0
         ):
             run = partial(self._of_rows, encoded=self._decoder.encode(first, 0))
@@ -100,10 +95,3 @@ def _summed(logits: Any, places: Any, labels: Any) -> Any:
     normalisers = torch.cat([part.float().logsumexp(dim=1) for part in parts])
     terms = logits[places, labels.clamp(min=0)].float() - normalisers[places]
     return terms.masked_fill(labels == IGNORED, 0).cpu().double().sum(dim=1)
-
-
-def _tokenizer(network: Network, options: NeuralOptions) -> Any:
-    if not options.languages:
-        return network.load_tokenizer()
-    given, scored = options.languages[::-1] if options.backward else options.languages
-    return network.load_tokenizer(src_lang=given, tgt_lang=scored)

@@ -22,6 +22,7 @@ _LOADERS = {
 }
 # A model's settings can name attention code on the hub. None takes transformers' own.
 _NO_FOREIGN_CODE = {"trust_remote_code": False, "attn_implementation": None}
+_OWN_CODE = "it needs code of its own, which is never run"
 # How far two ways to compute the same numbers may differ, relative to their size.
 _TOLERANCES = {"float32": 3e-5, "float16": 4e-3, "bfloat16": 3e-2}
 
@@ -53,6 +54,10 @@ class Network:
             self.model.eval().to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
         self.missing_weights: list[str] = sorted(loaded["missing_keys"])
         self.positions = self._positions()
+        # Padding is masked, but some models also look for their own token, to find a text's end.
+        settings = self.config.get_text_config()
+        own = getattr(settings, "pad_token_id", None) or 0
+        self.padding: int = own if 0 <= own < getattr(settings, "vocab_size", own + 1) else 0
 
     @classmethod
     def shared(
@@ -62,11 +67,11 @@ class Network:
         settings = checkpoint, precision, runtime.device, task
         return runtime.run.once(("network", *settings), lambda: cls(*settings))
 
-    def load_tokenizer(self, **settings: Any) -> Any:
+    def load_tokenizer(self) -> Any:
+        """A new one each time, since a multilingual one holds its languages."""
         with self.loading():
-            tokenizer = transformers.AutoTokenizer.from_pretrained(
-                self.folder, trust_remote_code=False, **settings
-            )
+            load = transformers.AutoTokenizer.from_pretrained
+            tokenizer = load(self.folder, trust_remote_code=False)
         # Without its files, transformers makes up a tokeniser that knows no word.
         names = [x for x in tokenizer.vocab_files_names.values() if x != "tokenizer_config.json"]
         paths = [os.path.join(self.folder, name) for name in [*names, "tokenizer.json"]]
@@ -107,16 +112,21 @@ class Network:
     @contextmanager
     def loading(self) -> Iterator[None]:
         """Keeps transformers quiet, and turns its failure into one message."""
-        with _quiet():
-            try:
+        logging = transformers.utils.logging
+        has_bars = logging.is_progress_bar_enabled()
+        try:
+            if has_bars:
+                logging.disable_progress_bar()
+            with _without_warnings():
                 yield
-            except (ListnetError, MemoryError):
-                raise
-            except Exception as error:  # every library behind a model has error types of its own
-                cause = first_line(error)
-                if "trust_remote_code" in str(error):
-                    cause = "it needs code of its own, which is never run"
-                raise self.checkpoint.refusal(cause) from error
+        except (ListnetError, MemoryError):
+            raise
+        except Exception as error:  # every library behind a model has error types of its own
+            cause = _OWN_CODE if "trust_remote_code" in str(error) else first_line(error)
+            raise self.checkpoint.refusal(cause) from error
+        finally:
+            if has_bars:
+                logging.enable_progress_bar()
 
     @contextmanager
     def running(self, threads: int | None) -> Iterator[None]:
@@ -125,11 +135,13 @@ class Network:
         try:
             if threads not in (None, before):
                 torch.set_num_threads(threads)
-            with torch.inference_mode(), _quiet():
+            with torch.inference_mode(), _without_warnings():
                 yield
         except torch.cuda.OutOfMemoryError:
             raise ListnetError("the device is out of memory; lower --batch-tokens") from None
-        except (RuntimeError, IndexError) as error:
+        except (ListnetError, MemoryError):
+            raise
+        except Exception as error:
             raise InputError(f'"{self.name}" fails on its input: {first_line(error)}') from error
         finally:
             if threads not in (None, before):
@@ -140,7 +152,7 @@ class Network:
         if getattr(self.config, "auto_map", None) and not all(
             hasattr(transformers, name) for name in classes
         ):
-            raise self.checkpoint.refusal("it needs code of its own, which is never run")
+            raise self.checkpoint.refusal(_OWN_CODE)
         if any(name.endswith("ForSequenceClassification") for name in classes):
             return "classifier"
         return "seq2seq" if self.config.is_encoder_decoder else "causal"
@@ -161,16 +173,12 @@ def _text_encoders() -> Any:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
-    """What transformers warns of is checked here, and its bars would break into ours."""
+def _without_warnings() -> Iterator[None]:
+    """What transformers warns of, such as missing weights or long texts, is checked here."""
     logging = transformers.utils.logging
-    verbosity, has_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    verbosity = logging.get_verbosity()
     logging.set_verbosity_error()
-    if has_bars:
-        logging.disable_progress_bar()
     try:
         yield
     finally:
         logging.set_verbosity(verbosity)
-        if has_bars:
-            logging.enable_progress_bar()

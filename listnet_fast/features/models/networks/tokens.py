@@ -75,49 +75,63 @@ class Seq2SeqTokens:
         self,
         tokenizer: Any,
         shift: Callable[[list[int]], list[int]],
-        has_languages: bool,
+        languages: Sequence[str],
         name: str,
     ) -> None:
+        """`languages` are those of the context and of the text."""
         self._tokenizer, self._shift = tokenizer, shift
-        self._target_tokenizer = (
-            _mirrored(tokenizer) if hasattr(tokenizer, "tgt_vocab_file") else None
-        )
+        self._mirrored = _mirrored(tokenizer) if hasattr(tokenizer, "tgt_vocab_file") else None
         self._ends = _ids(tokenizer.eos_token_id, tokenizer.sep_token_id)
         if not self._ends:
             raise InputError(f'the tokeniser of "{name}" has no end-of-text token')
-        usual = {*self._ends, tokenizer.bos_token_id, tokenizer.cls_token_id}
-        source_marks = set(token_ids(tokenizer, [""], special=True)[0]) - usual
-        self._language_marks: set[int] = set()
-        if not (source_marks and hasattr(tokenizer, "src_lang")):
-            if has_languages:
-                raise OptionError(f'--languages does not apply to "{name}", which has no codes')
-            return
-        if has_languages:
-            self._language_marks = set(self._labels([""])[0]) - usual
-        # Such a tokeniser silently takes a missing or unknown language.
-        if not has_languages or tokenizer.unk_token_id in source_marks | self._language_marks:
-            raise InputError(f'"{name}" is multilingual: give two of its codes as --languages')
+        self._codes: set[int] = set()
+        if hasattr(tokenizer, "src_lang") and self._marks(self._sources):
+            if not languages or not self._takes_languages(*languages):
+                raise InputError(f'"{name}" is multilingual: give two of its codes as --languages')
+            self._codes = self._marks(self._labels)
+        elif languages:
+            raise OptionError(f'--languages does not apply to "{name}", which has no codes')
+
+    def _marks(self, encode: Callable[[list[str]], list[list[int]]]) -> set[int]:
+        """The tokens that are added to every text, but for those of its start and its end."""
+        usual = {*self._ends, self._tokenizer.bos_token_id, self._tokenizer.cls_token_id}
+        return set(encode([""])[0]) - usual
+
+    def _takes_languages(self, given: str, scored: str) -> bool:
+        """Sets them. Some tokenisers silently take any piece of a word, or none, for a code."""
+        tokenizer = self._tokenizer
+        try:
+            tokenizer.src_lang, tokenizer.tgt_lang = given, scored
+            marks = self._marks(self._sources) | self._marks(self._labels)
+        except KeyError:
+            return False
+        codes = {*tokenizer.all_special_ids, *tokenizer.added_tokens_decoder}
+        codes.update(getattr(tokenizer, "lang_code_to_id", {}).values())
+        return marks <= codes - {tokenizer.unk_token_id}
 
     def examples(self, contexts: Sequence[str], texts: Sequence[str]) -> list[Example]:
         distinct = list(dict.fromkeys(contexts))
-        sources = dict(zip(distinct, token_ids(self._tokenizer, distinct, True), strict=True))
+        sources = dict(zip(distinct, self._sources(distinct), strict=True))
         examples = []
         for context, labels in zip(contexts, self._labels(texts), strict=True):
             # The code stands first or last. The same token within the text is part of the text.
             scored = list(labels)
             for place in (0, -1):
-                if labels[place] in self._language_marks:
+                if labels[place] in self._codes:
                     scored[place] = IGNORED
             examples.append(
                 Example(self._shift(labels), scored, sources[context] or self._ends[:1])
             )
         return examples
 
+    def _sources(self, texts: Sequence[str]) -> list[list[int]]:
+        return token_ids(self._tokenizer, texts, special=True)
+
     def _labels(self, texts: Sequence[str]) -> list[list[int]]:
-        if self._target_tokenizer is None:
+        if self._mirrored is None:
             rows = self._tokenizer(text_target=texts, verbose=False)["input_ids"]
         else:
-            rows = token_ids(self._target_tokenizer, texts, special=True)
+            rows = token_ids(self._mirrored, texts, special=True)
         return [row if set(row[-2:]) & set(self._ends) else row + self._ends[:1] for row in rows]
 
 

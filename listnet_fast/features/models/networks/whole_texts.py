@@ -14,9 +14,6 @@ Encoding = dict[str, list[int]]  # a tokeniser's output for one text: its tokens
 class EncodingScorer(TextScorer):
     def __init__(self, network: Network, batch_tokens: int) -> None:
         super().__init__(network, network.load_tokenizer(), batch_tokens)
-        # A classifier on a causal model finds the last token by the padding of its own settings.
-        own = getattr(network.config.get_text_config(), "pad_token_id", None)
-        self._padding = (self.tokenizer.pad_token_id or 0) if own is None else own
 
     @abstractmethod
     def _of_batch(self, inputs: dict[str, Any]) -> Any:
@@ -47,6 +44,6 @@ class EncodingScorer(TextScorer):
     def _run(self, encodings: list[Encoding]) -> Any:
         inputs = {"attention_mask": self.network.mask([each["input_ids"] for each in encodings])}
         for name in encodings[0]:
-            filler = self._padding if name == "input_ids" else 0
+            filler = self.network.padding if name == "input_ids" else 0
             inputs[name] = self.network.padded([each[name] for each in encodings], filler)
         return self._of_batch(inputs)

@@ -2,9 +2,10 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 SAMPLE := listnet_fast/sample
+EXTRAS := $(CURDIR)/.venv/extras
 COMPILED := setup.py pyproject.toml $(wildcard src_c/* listnet_fast/_kernels/*.px[di] listnet_fast/_kernels/*.pyx)
 
-.PHONY: demo test lint bench check-dist
+.PHONY: demo test test-extras lint bench check-dist
 
 demo: .venv/.built
 	mkdir -p build
@@ -14,6 +15,11 @@ demo: .venv/.built
 
 test: .venv/.test
 	"$(BIN)/python" -m pytest
+
+# The tests of the neural and ngram extras, on tiny models that they make themselves.
+test-extras: .venv/.test .venv/.extras
+	"$(EXTRAS)/bin/python" -c "import kenlm, torch, transformers"
+	HF_HUB_OFFLINE=1 "$(EXTRAS)/bin/python" -m pytest tests/features/models $(wildcard tests/features/corpus)
 
 lint: .venv/.lint
 	"$(BIN)/ruff" check .
@@ -46,4 +52,16 @@ check-dist: .venv/.lint
 
 .venv/.lint: pyproject.toml | .venv/.test
 	"$(BIN)/python" -m pip install --quiet build mypy ruff types-tqdm
+	touch $@
+
+# An environment of its own, so that .venv stays free of PyTorch. It borrows the compiled package and
+# pytest from .venv. PyTorch comes first, or another package would choose its build.
+.venv/.extras: pyproject.toml | .venv/.test
+	$(PYTHON) -m venv "$(EXTRAS)"
+	"$(BIN)/python" -c "import site; print(f'import site; site.addsitedir({site.getsitepackages()[0]!r})')" \
+	  > "$$("$(EXTRAS)/bin/python" -c 'import site; print(site.getsitepackages()[0])')/base.pth"
+	"$(BIN)/python" -c "from importlib.metadata import requires; print(*requires('listnet-fast'), sep='\\n')" \
+	  | sed -n -E 's/; extra == "(neural|ngram)"//p' > "$(EXTRAS)/requirements.txt"
+	"$(EXTRAS)/bin/python" -m pip install --quiet torch==2.13.0
+	"$(EXTRAS)/bin/python" -m pip install --quiet --requirement "$(EXTRAS)/requirements.txt" sacremoses
 	touch $@

@@ -50,7 +50,9 @@ class SortedBatches:
         import transformers
 
         self.causal = name == _CAUSAL
-        kind = transformers.AutoModelForCausalLM if self.causal else transformers.AutoModelForSeq2SeqLM
+        kind = (
+            transformers.AutoModelForCausalLM if self.causal else transformers.AutoModelForSeq2SeqLM
+        )
         self.model = kind.from_pretrained(name).eval()
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
 

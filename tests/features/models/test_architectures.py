@@ -129,6 +129,24 @@ def test_a_window_of_attention_takes_only_the_trees_that_fit(
         assert len(trees) == count
 
 
+@pytest.mark.parametrize(
+    ("architecture", "settings"),
+    [
+        # One drops the tokens that an expert has no room for; one routes by the mask's last row.
+        (
+            "SwitchTransformersForConditionalGeneration",
+            T5 | {"num_decoder_layers": 2, "num_sparse_decoder_layers": 2, "expert_capacity": 24},
+        ),
+        ("NllbMoeForConditionalGeneration", BART | {"decoder_sparse_step": 1}),
+    ],
+)
+def test_experts_that_would_route_a_tree_differently(tmp_path, architecture, settings):
+    model = save(tmp_path, architecture, letter_tokenizer("$A </s>"), **settings, num_experts=2)
+    texts = [letter + " cat sat" for letter in "abcdefghijkl"]
+    expected = [own_score(model, [*ids(x), END], input_ids=[*ids(SOURCE), END]) for x in texts]
+    assert_close(values(lf.neural(tmp_path), texts), expected)
+
+
 def test_a_padding_token_in_one_text_moves_no_other(tmp_path):
     model = save(tmp_path, "M2M100ForConditionalGeneration", letter_tokenizer("$A </s>"), **BART)
     texts = ["<pad>a cat", "the cat"]

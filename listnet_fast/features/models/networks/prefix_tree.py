@@ -26,7 +26,7 @@ class PrefixTree(NamedTuple):
 
     @classmethod
     def of(cls, sequences: Sequence[list[int]], numbers: Sequence[int]) -> PrefixTree:
-        """From the sequences with these `numbers`, which must put them in sorted order."""
+        """From the sequences with these `numbers`. Those with a common prefix must be adjacent."""
         tokens: list[int] = []
         paths: dict[int, Ints] = {}
         previous: list[int] = []

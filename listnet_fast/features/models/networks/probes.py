@@ -14,8 +14,8 @@ from .prefix_tree import PrefixTree
 from .scorer import succeeds
 from .tokens import Example
 
-_SMALLEST = 32  # the depth of the smallest tree that is tried
-_BRANCH = 8  # the tokens in each of its two branches
+_SMALLEST = 32  # the size of the smallest tree that is tried
+_BRANCH = 8  # the tokens of the branch whose logits are compared
 _SOURCE = 5  # the tokens of a made-up source, at most
 
 
@@ -24,8 +24,8 @@ class Probes:
         self._decoder, self._network = decoder, decoder.network
         size = min(len(tokenizer), len(decoder.model.get_output_embeddings().weight))
         self._ordinary = np.setdiff1d(np.arange(size), tokenizer.all_special_ids)
-        if not len(self._ordinary):
-            raise self._network.checkpoint.refusal("its tokeniser knows no word")
+        if len(self._ordinary) < _BRANCH:
+            raise self._network.checkpoint.refusal("its tokeniser knows next to no words")
         self._verdicts: dict[tuple[int, bool], bool] = {}
 
     def example(self, length: int) -> Example:
@@ -37,7 +37,7 @@ class Probes:
         """A masked model such as BERT loads as a causal one, and would give meaningless values."""
         first, second = (
             self._decoder.row_logits([example], 0, Encoded())[0, :1]
-            for example in self._fork(1, _BRANCH - 1)
+            for example in self._fork(1, [_BRANCH, _BRANCH])
         )
         return not self._network.agree(first, second)
 
@@ -49,24 +49,28 @@ class Probes:
         size is tried, rounded up to a power of two."""
         key = max(_SMALLEST, 1 << (nodes - 1).bit_length()), stem_apart
         if key not in self._verdicts:
-            self._verdicts[key] = succeeds(lambda: self._tree_agrees(*key))
+            self._verdicts[key] = succeeds(lambda: self._trees_agree(*key))
         return self._verdicts[key]
 
-    def _tree_agrees(self, depth: int, stem_apart: bool) -> bool:
-        """The second of two branches lies deepest, and furthest from its ancestors."""
+    def _trees_agree(self, size: int, stem_apart: bool) -> bool:
+        """A branch is tried where it lies deepest, and where most nodes come before it."""
         if self._network.positions:
-            depth = min(depth, self._network.positions - _BRANCH)
-        stem = depth - _BRANCH
-        examples = self._fork(stem, _BRANCH)
-        tree = PrefixTree.of([example.inputs for example in examples], [0, 1])
+            size = min(size, self._network.positions - _BRANCH - 1)
+        return all(self._tree_agrees(x, size, stem_apart) for x in (size - _BRANCH, _BRANCH))
+
+    def _tree_agrees(self, stem: int, size: int, stem_apart: bool) -> bool:
+        """The branch that is compared has another before it and another after it."""
+        examples = self._fork(stem, [size - stem, _BRANCH, 1])
+        tree = PrefixTree.of([example.inputs for example in examples], range(len(examples)))
         encoded = self._decoder.encode(examples[0], stem if stem_apart else 0)
-        found = self._decoder.tree_logits(tree, stem, encoded)[tree.paths[1][stem:] - stem]
-        expected = self._decoder.row_logits(examples[1:], stem, Encoded())[0]
+        found = self._decoder.tree_logits(tree, size, encoded)[:_BRANCH]
+        expected = self._decoder.row_logits([examples[1]], stem, Encoded())[0]
         return self._network.agree(found, expected)
 
-    def _fork(self, stem: int, branch: int) -> list[Example]:
-        """Two examples that share their source and their first `stem` tokens, and no more."""
-        first = self.example(stem + branch)
-        others = self._ordinary[self._ordinary != first.inputs[stem]]
-        tail = np.random.default_rng(1).choice(others, branch).tolist()
-        return [first, first._replace(inputs=first.inputs[:stem] + tail)]
+    def _fork(self, stem: int, branches: list[int]) -> list[Example]:
+        """Examples that share their source and `stem` tokens, and go on for these lengths."""
+        shared, random = self.example(stem), np.random.default_rng(1)
+        firsts = random.choice(self._ordinary, len(branches), replace=False).tolist()
+        rests = [random.choice(self._ordinary, length - 1).tolist() for length in branches]
+        pairs = zip(firsts, rests, strict=True)
+        return [shared._replace(inputs=[*shared.inputs, first, *rest]) for first, rest in pairs]

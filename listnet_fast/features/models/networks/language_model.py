@@ -55,19 +55,25 @@ class LanguageModel(TextScorer):
         first, sizes = examples[0], [example.size for example in examples]
         if len(examples) == 1 or any(example.source != first.source for example in examples):
             return self.in_batches(self._of_rows, examples, sizes)
+        values = self._as_trees(examples)
+        if values is None:
+            run = partial(self._of_rows, encoded=self._decoder.encode(first, 0))
+            return self.in_batches(run, examples, sizes)
+        return values
+
+    def _as_trees(self, examples: list[Example]) -> Any:
+        """The values of examples with one source; None if the model cannot take their trees."""
+        if any(map(self._decoder.counts_padding, examples)):
+            return None
         # The stem is the prompt: what all examples start with, and none is scored on.
         rows = [example.inputs for example in examples]
         stem = min(common_length(min(rows), max(rows)), *(x.unscored for x in examples))
         most = stem + self.batch_tokens
         trees = prefix_trees(rows, min(most, self.network.positions or most))
-        apart = stem if len(trees) > 1 else 0  # the tokens to read once, ahead of all trees
-        largest = max(len(tree.tokens) for tree in trees)
-        if any(map(self._decoder.counts_padding, examples)) or not self._probes.takes_tree(
-            largest, apart > 0
-        ):
-            run = partial(self._of_rows, encoded=self._decoder.encode(first, 0))
-            return self.in_batches(run, examples, sizes)
-        encoded = self._decoder.encode(first, apart)
+        ahead = stem if len(trees) > 1 else 0  # the tokens to read once, before all trees
+        if not self._probes.takes_tree(max(len(tree.tokens) for tree in trees), ahead > 0):
+            return None
+        encoded = self._decoder.encode(examples[0], ahead)
         values = torch.empty(len(examples), dtype=torch.float64)
         for tree in trees:
             values[list(tree.paths)] = self._of_tree(tree, examples, stem, encoded)

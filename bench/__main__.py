@@ -20,6 +20,7 @@ SUITES = [
     "metrics",
     "scale",
     "rivals",
+    "neural",
 ]
 
 

@@ -8,9 +8,10 @@ from .errors import InputError, InputWarning, ListnetError
 if TYPE_CHECKING:
     from .api import choose, cross_validate, evaluate_model, fit, predict, read, score_lists
     from .estimator import Ranker
-    from .features.models.options import neural
+    from .features.models.specs import embedding, feature_model, function, neural
     from .formats.candidates import Candidates
     from .formats.input import Input
+    from .metrics.function import function_metric
     from .metrics.strings import corpus_score, sentence_scores
     from .model.decoder import decoder_weights
     from .model.model import Model
@@ -31,8 +32,12 @@ __all__ = [
     "corpus_score",
     "cross_validate",
     "decoder_weights",
+    "embedding",
     "evaluate_model",
+    "feature_model",
     "fit",
+    "function",
+    "function_metric",
     "neural",
     "predict",
     "read",
@@ -50,7 +55,11 @@ _HOMES = {
     "Reranker": "pipelines.reranker",
     "corpus_score": "metrics.strings",
     "decoder_weights": "model.decoder",
-    "neural": "features.models.options",
+    "embedding": "features.models.specs",
+    "feature_model": "features.models.specs",
+    "function": "features.models.specs",
+    "function_metric": "metrics.function",
+    "neural": "features.models.specs",
     "sentence_scores": "metrics.strings",
 }
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from .formats.streams import Path
 from .lists.container import Lists
 from .lists.preprocessing import FeatureSpec
 from .loading.options import MetricOptions
+from .metrics.function import FunctionMetric
 from .model.model import Model
 from .pipelines import rescore, score, train
 from .pipelines.prepared import PreparedModel, as_model
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from distributed import Client
 
 Nbest = Paths | Input | Candidates
+Added = str | FeatureSpec | Callable[..., Any]
 
 
 def read(
@@ -34,12 +36,12 @@ def read(
     refs: Paths = (),
     *,
     extra: Sequence[Input | Candidates] = (),
-    metric: str | None = None,
+    metric: str | Callable[..., Any] | FunctionMetric | None = None,
     tokenize: str | None = None,
     lowercase: bool = False,
     subwords: str = "auto",
     trust_refs: bool = False,
-    add: str | FeatureSpec | Sequence[str | FeatureSpec] = (),
+    add: Added | Sequence[Added] = (),
     decoder_only: bool = False,
     max_memory: int | str | None = None,
     cache: Path | None = None,
@@ -57,17 +59,18 @@ def read(
         refs: One or more files of references, unless `nbest` brings its own.
         extra: Further tuning sets, each with its own sentences.
         metric: "bleu" (the default), "chrf", "ter", "wer", "cer" or another of docs/metrics.md.
-            Targets are a "gain" unless this says "cost".
+            Targets are a "gain" unless this says "cost". For a function, see `function_metric`.
         tokenize: "none", "13a", "zh", "char" or another of sacreBLEU's tokenisers. By default
             the one that suits the metric and the script.
         lowercase: Whether to ignore case.
         subwords: "undo" or "keep" the markers "@@ " and U+2581; "auto" undoes those that the
             references lack.
         trust_refs: Accepts references that seem to belong to other sentences.
-        add: Features to compute: names such as "auto" or "consensus", and `neural(...)`.
+        add: Features to compute: names such as "auto" or "consensus", functions, and what
+            `neural`, `embedding`, `feature_model` and `function` give.
         decoder_only: Leaves out the length and the total, so that a decoder can use the weights.
         max_memory: Bytes, or text such as "8G". Past it the lists stream from disk.
-        cache: A folder that keeps the result for later runs.
+        cache: A folder that keeps the result, and other models' scores, for later runs.
         scheduler: A Dask client or its address, to read and train on its workers.
         backend: "numpy" runs the slow, readable reference.
         device: Where neural features run; by default a GPU if there is one.
@@ -110,7 +113,7 @@ def choose(model: Model | Path, nbest: Nbest, **runtime: Any) -> list[str]:
     Args:
         model: A `Model`, the path of one, or a consensus such as "pairwise-chrf".
         nbest: As for `read`.
-        **runtime: `threads`, `device` and `batch_tokens`, as for `read`.
+        **runtime: `threads`, `device`, `batch_tokens` and `cache`, as for `read`.
     """
     return rescore.best_texts(PreparedModel(as_model(model), Runtime(**runtime)), as_input(nbest))
 

@@ -12,6 +12,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from ..features.models.options import Runtime
+from ..features.models.paths import refuse_overwriting_models
 from ..features.options import FeatureOptions
 from ..formats.streams import replacing
 from ..lists.preprocessing import SUBWORD_MARKERS, SUITABLE, Preprocessing
@@ -44,6 +45,7 @@ def run(args: Namespace) -> None:
         features=(*built_in.values(), *models_of(args)),
         tokenize_source=SUITABLE,
     )
+    refuse_overwriting_models(args.out, preprocessing.features)
     with replacing(args.out) as output, Bar() as bar:
         for piece in annotate(files, preprocessing, Runtime.among(vars(args)), bar):
             output.write(piece.data)

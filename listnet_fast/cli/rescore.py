@@ -12,6 +12,7 @@ from argparse import ArgumentParser, Namespace
 
 from ..features import SELECTORS
 from ..features.models.options import Runtime
+from ..features.models.paths import refuse_overwriting_models
 from ..formats.streams import replacing
 from ..model.model import Model
 from ..pipelines.prepared import PreparedModel, as_model
@@ -46,6 +47,7 @@ def run(args: Namespace) -> None:
     files = options.input_of(args)
     options.refuse_overwriting(args.out, filter(None, [args.model, *files.paths]))
     model = model_of(args)
+    refuse_overwriting_models(args.out, model.model.preprocessing.features)
     with replacing(args.out) as output, Bar() as bar:
         for piece in rescore(model, files, args.reorder, bar):
             output.write(piece.data)

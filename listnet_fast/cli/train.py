@@ -15,6 +15,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
+from ..features.models.paths import refuse_overwriting_models
 from ..formats.input import paths_of
 from ..formats.streams import replacing
 from ..loading.options import MetricOptions
@@ -45,6 +46,7 @@ def run(args: Namespace) -> None:
     reading = ReadOptions.among(reading_of(args)).for_tuner(tuner)
     inputs = paths_of(*sets, *filter(None, [test]))
     options.refuse_overwriting(args.out, inputs)
+    refuse_overwriting_models(args.out, reading.features.add)
     check_weights_out(args, inputs, tuner.linear and not reading.features.add and not args.feature)
     verdicts = []
     with replacing(args.out) as output, Bar() as bar:
@@ -60,7 +62,7 @@ def run(args: Namespace) -> None:
                 prepared = PreparedModel(model, reading.runtime)
                 trust = MetricOptions(trust_refs=reading.metric.trust_refs)
                 verdicts.append(evaluation.evaluate(prepared, test, trust, bar))
-        output.write(model.to_json().encode())
+        output.write(model.to_json(args.out).encode())
         if args.weights_out:
             # Moses' rescore.py wants a weight for every label, even if that is 0.
             zeros = {name: 0.0 for name in lists.sparse_names if name not in model.weights}

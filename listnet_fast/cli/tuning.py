@@ -18,7 +18,7 @@ def add_reading(parser: ArgumentParser) -> None:
     add_declared(parser.add_argument_group("features"), FeatureOptions)
     add_models(parser)
     add_declared(parser.add_argument_group("large lists (results do not depend on these)"), Storage)
-    add_runtime(parser)
+    add_runtime(parser, has_cache=True)
 
 
 def reading_of(args: Namespace) -> dict[str, Any]:

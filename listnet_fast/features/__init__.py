@@ -32,6 +32,9 @@ BUILT_IN = {
 # Those that come from a model of their own.
 FROM_MODELS = {
     "neural": "models.neural.Neural",
+    "embedding": "models.neural.Similarity",
+    "ngram": "models.ngram.Ngram",
+    "function": "models.function.FunctionFeature",
     "corpus": "corpus.feature.CorpusFeature",
 }
 FEATURES: Registry[type[Feature]] = Registry("feature", __name__, BUILT_IN | FROM_MODELS)

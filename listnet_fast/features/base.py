@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, ClassVar, NamedTuple
 
@@ -70,8 +71,11 @@ class Feature(ABC):
         """What it reads besides the texts and the scores: "sources", "total", or nothing."""
         return set()
 
+    def settle(self, sources: Sequence[Source]) -> None:  # noqa: B027
+        """Adds to `spec` what only the tuning lists can decide, before any value is computed."""
+
     def check_tuning_set(self, source: Source) -> None:  # noqa: B027
-        """Tells the user, with `errors.note`, of anything that makes these lists unfit to tune on."""
+        """Tells the user, with `errors.note`, what makes these lists unfit to tune on."""
 
     def columns(self, schema: Schema) -> tuple[ColumnGroup, ...]:
         return (ColumnGroup(self.spec.name, self.width),) if self.width else ()

@@ -14,6 +14,8 @@ from ..formats.schema import TOTAL, ColumnGroup, Schema, width_of
 from ..lists.preprocessing import SUITABLE, FeatureSpec, Preprocessing
 from . import FEATURES
 from .base import Context, Feature, SparseRows
+from .models.base import ModelFeature
+from .models.filling import fill_from_models
 from .models.options import Runtime
 
 
@@ -50,6 +52,8 @@ class FeatureSet:
             start = width_of(schema.groups + self.added)
             self.added += feature.columns(schema)
             self._places.append((feature, slice(start, width_of(schema.groups + self.added))))
+        self.models = [(x, place) for x, place in self._places if isinstance(x, ModelFeature)]
+        self._places = [each for each in self._places if each not in self.models]
         made = (*self.added, ColumnGroup(TOTAL)) if schema.has_total else self.added
         if taken := {group.name for group in schema.groups} & {group.name for group in made}:
             raise InputError(
@@ -85,6 +89,8 @@ class FeatureSet:
                 batch.sparse = Sparse(*rows, len(batch.names))
             elif values is not None:
                 batch.dense[:, place] = values
+        if self.models:
+            fill_from_models(self.models, batch, context)
         return batch
 
     def batches(

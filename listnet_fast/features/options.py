@@ -9,17 +9,22 @@ from .._support.options import NameList, Options, Switch, option
 from ..errors import OptionError
 from ..lists.preprocessing import FeatureSpec
 from . import BUILT_IN
+from .models.labels import with_distinct_labels
+from .models.specs import function
 
 
 class FeatureList(NameList):
     """Names of built-in features, and in Python also features with settings."""
 
     def convert(self, value: Any) -> tuple[Any, ...]:
-        return super().convert([value] if isinstance(value, FeatureSpec) else value)
+        is_one = isinstance(value, FeatureSpec) or callable(value)
+        return with_distinct_labels(super().convert([value] if is_one else value))
 
     def split(self, item: Any) -> list[Any]:
         if isinstance(item, FeatureSpec):
             return [item]
+        if callable(item):
+            return [function(item)]
         kinds = super().split(item)
         for kind in kinds:
             if kind not in BUILT_IN:

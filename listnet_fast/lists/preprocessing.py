@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from .._support.members import Members
@@ -11,19 +11,23 @@ from ..errors import InputError
 SUBWORD_MARKERS: tuple[str, ...] = ("bpe", "sentencepiece")
 SUITABLE = "auto"  # in place of a tokeniser: the one that suits the script of the lists at hand
 
+_RECORDED = ("kind", "label", "options")
+
 
 class FeatureSpec(NamedTuple):
     """A feature to compute, with all the settings that its values depend on.
 
     Args:
-        kind: One of the names of `--add`, or "neural".
+        kind: One of the names of `--add`, or a kind of model, such as "neural".
         label: What to call it, where one kind can be added several times.
         options: The settings of this kind, such as {"model": "openai-community/gpt2"}.
+        function: The user's own, for the kind "function". No file holds it.
     """
 
     kind: str
     label: str = ""
     options: Mapping[str, Any] = {}
+    function: Callable[..., Any] | None = None
 
     @property
     def name(self) -> str:
@@ -33,13 +37,13 @@ class FeatureSpec(NamedTuple):
     def to_json(self) -> str | dict[str, Any]:
         if not self.label and not self.options:
             return self.kind
-        return {name: value for name, value in self._asdict().items() if value}
+        return {name: getattr(self, name) for name in _RECORDED if getattr(self, name)}
 
     @classmethod
     def from_json(cls, data: Any) -> FeatureSpec:
         if isinstance(data, str):
             return cls(data)
-        members = Members(data, 'an item of "features"', cls._fields)
+        members = Members(data, 'an item of "features"', _RECORDED)
         return cls(members.get("kind", ""), members.get("label", ""), members.get("options", {}))
 
 

@@ -16,6 +16,7 @@ from ..formats.batch import Batch
 from ..formats.counts import Counts
 from ..lists.shard import Shard
 from ..metrics.base import Metric
+from ..metrics.function import FunctionMetric
 from ..metrics.targets import Gain
 
 _SHARD_BYTES = (1 << 20, 64 << 20)  # the least and the most input that makes one shard
@@ -35,6 +36,8 @@ def measure(batch: Batch, metric: Metric) -> tuple[Floats, Ints]:
     if isinstance(metric, Gain):
         assert batch.targets is not None
         return metric.of(batch.targets), np.arange(len(batch.targets))
+    if isinstance(metric, FunctionMetric):
+        return metric.of_batch(batch), batch.text_of
     assert batch.references is not None
     references = metric.tokenizer.groups(batch.references)
     return metric.statistics(batch.words(metric.tokenizer), references), batch.text_of

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import os
+import pickle
 import platform
 import weakref
 from collections.abc import Callable, Iterator, Sequence
@@ -14,12 +15,13 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import __version__
-from .._support.progress import Progress, quiet
+from .._support.progress import Progress
 from .._support.texts import TextLists
 from ..errors import InputError, ListnetError
 from ..executors import dask
 from ..executors.base import Shards
 from ..executors.budget import Budget
+from ..features.models.workers import relayed, start_on_worker
 from ..formats.base import BATCH_BYTES, Source
 from ..formats.input import Input
 from ..formats.streams import InputFile, Path, name_of, open_input
@@ -82,11 +84,12 @@ def _reusing_memory() -> Iterator[None]:
 class ReadShare:
     """One worker's task. `sets` run parallel to the job's sources and say whose files each has."""
 
-    job: Job
+    job: bytes  # pickled, so that the scheduler does not load the features' models too
     files: list[list[_File]]
     sets: list[int]
     max_memory: int | str | None
     version: str
+    topic: str  # under which it reports its progress
 
     def __call__(self) -> dask.Share:
         if self.version != __version__:
@@ -94,13 +97,15 @@ class ReadShare:
         worker = distributed.get_worker()
         threads = worker.state.nthreads
         budget = Budget.of(self.max_memory, worker.memory_manager.memory_limit)
+        job: Job = pickle.loads(self.job)
+        progress = start_on_worker([x for x, _ in job.feature_set.models], worker, self.topic)
         with ExitStack() as closing, _reusing_memory():
             opened = {
                 k: tuple(file.open(closing) for file in self.files[k]) for k in set(self.sets)
             }
-            pairs = zip(self.job.sources, self.sets, strict=True)
-            job = self.job._replace(sources=[replace(part, files=opened[k]) for part, k in pairs])
-            return dask.Share(*build_within(job, budget, threads, quiet))
+            pairs = zip(job.sources, self.sets, strict=True)
+            job = job._replace(sources=[replace(part, files=opened[k]) for part, k in pairs])
+            return dask.Share(*build_within(job, budget, threads, progress))
 
 
 def _portable(part: Source) -> Source:
@@ -131,7 +136,8 @@ def build_on_workers(
         if isinstance(client, str):
             client = _connect(client)
             closing.callback(client.close)
-        cluster = dask.Cluster(client, _tasks(client, job, files, storage))
+        with relayed(client, progress) as topic:
+            cluster = dask.Cluster(client, _tasks(client, job, files, storage, topic))
         progress("reading", job.size, job.size)
         reports = cluster.ask("reports", (), [])
         weakref.finalize(cluster, closing.pop_all().close)
@@ -139,7 +145,7 @@ def build_on_workers(
 
 
 def _tasks(
-    client: distributed.Client, job: Job, files: list[list[_File]], storage: Storage
+    client: distributed.Client, job: Job, files: list[list[_File]], storage: Storage, topic: str
 ) -> dict[str, Callable[[], dask.Share]]:
     """One task for each worker, with a stretch of the lists in proportion to its threads."""
     workers = dask.workers_of(client)
@@ -152,6 +158,6 @@ def _tasks(
     for owner, address in enumerate(workers):
         if own := [_portable(parts[i]) for i in np.flatnonzero(owners == owner)]:
             sets = (np.searchsorted(firsts, [part.first for part in own], "right") - 1).tolist()
-            share = job._replace(sources=own)
-            tasks[address] = ReadShare(share, files, sets, storage.max_memory, __version__)
+            share = distributed.protocol.pickle.dumps(job._replace(sources=own))
+            tasks[address] = ReadShare(share, files, sets, storage.max_memory, __version__, topic)
     return tasks

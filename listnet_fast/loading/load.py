@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-
 from itertools import product
 
 import numpy as np
@@ -17,6 +16,7 @@ from ..executors.base import Shards
 from ..executors.threads import MemoryShards
 from ..features.base import Feature
 from ..features.feature_set import FeatureSet
+from ..features.models.filling import scoring_progress
 from ..formats.input import Input
 from ..lists.container import Lists
 from .assembly import assemble
@@ -50,7 +50,10 @@ def load(
         return cached(read, sets, options, (specs, with_total), storage, threads)
     with ExitStack() as closing:
         sources, metric, preprocessing, spare = prepare(sets, options, closing, threads)
-        preprocessing = preprocessing._replace(features=specs)
+        for feature in features:
+            feature.settle(sources)
+        preprocessing = preprocessing._replace(features=tuple(x.spec for x in features))
+        progress = scoring_progress(features, sources, progress)
         for feature, source in product(features, sources):
             feature.check_tuning_set(source)
         job = Job(sources, FeatureSet.of(features, sources[0], preprocessing), metric)

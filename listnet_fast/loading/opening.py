@@ -15,6 +15,7 @@ from ..formats.opening import open_source
 from ..lists.preprocessing import SUBWORD_MARKERS, Preprocessing
 from ..metrics import METRICS
 from ..metrics.base import Metric
+from ..metrics.function import FunctionMetric
 from ..metrics.targets import Gain
 from .options import MetricOptions
 from .references import with_references
@@ -69,6 +70,11 @@ def metric_for(
 ) -> tuple[Metric, str]:
     """The metric, checked against what the input offers, and the tokeniser that suits the text."""
     first = sources[0]
+    tokenize = scoring.tokenize or suitable_tokenizer(
+        first.references.texts if first.references else first.first_texts(128)[1]
+    )
+    if isinstance(scoring.metric, FunctionMetric):
+        return scoring.metric.for_lists(sources, scoring.tokenize, scoring.lowercase), tokenize
     kind = METRICS[scoring.metric or ("gain" if first.has_targets else "bleu")]
     for source in sources:
         if issubclass(kind, Gain) and not source.has_targets:
@@ -83,8 +89,5 @@ def metric_for(
             raise InputError(
                 f"--targets takes the place of --metric {kind.name}; they are a gain or a cost"
             )
-    tokenize = scoring.tokenize or suitable_tokenizer(
-        first.references.texts if first.references else first.first_texts(128)[1]
-    )
     tokenizer = Tokenizer(scoring.tokenize or kind.usual_tokenizer(tokenize), scoring.lowercase)
     return kind(tokenizer), tokenize

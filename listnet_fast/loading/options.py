@@ -9,6 +9,7 @@ from .._support.options import AsGiven, Choice, FileName, Options, Switch, Text,
 from ..errors import OptionError
 from ..formats.streams import Path
 from ..metrics import METRICS
+from ..metrics.function import FunctionMetric, MetricChoice
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -18,8 +19,8 @@ if TYPE_CHECKING:
 class MetricOptions(Options):
     """How hypotheses are measured."""
 
-    metric: str | None = option(
-        None, Choice(METRICS), "default: bleu; --targets are a gain unless this says cost"
+    metric: str | FunctionMetric | None = option(
+        None, MetricChoice(METRICS), "default: bleu; --targets are a gain unless this says cost"
     )
     tokenize: str | None = option(
         None,
@@ -47,7 +48,7 @@ class Storage(Options):
         "(default: half of what the machine or container allows)",
     )
     cache: Path | None = option(
-        None, FileName("DIR"), "keep the parsed and scored lists there for later runs"
+        None, FileName("DIR"), "keep the parsed lists and other models' scores for later runs"
     )
     scheduler: str | Client | None = option(
         None, AsGiven("ADDRESS"), "read and train on the workers of a Dask cluster"

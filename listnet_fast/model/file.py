@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 from .._support.members import Members, is_finite_number
 from ..errors import InputError
 from ..features import FEATURES
+from ..features.models.paths import for_file
+from ..formats.streams import Path
 from ..lists.preprocessing import Preprocessing
 from ..scorers import SCORERS
 from ..scorers.linear import Weights
@@ -22,11 +24,11 @@ FORMAT = 2
 _MEMBERS = ("format", "training", "reading", "required", "scorer", "weights")
 
 
-def text_of(model: Model) -> str:
+def text_of(model: Model, path: Path | None) -> str:
     head = {
         "format": FORMAT,
         "training": model.training,
-        "reading": model.preprocessing.to_json(),
+        "reading": for_file(model.preprocessing, path).to_json(),
         "required": model.required,
         "scorer": model.scorer.kind,
         **model.scorer.to_json(),

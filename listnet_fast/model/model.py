@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from ..features.models.function import Functions, with_functions
+from ..features.models.paths import from_file, refuse_overwriting_models
 from ..formats.schema import TOTAL, ColumnGroup, feature_name
 from ..formats.streams import Path, name_of, read_utf8, replacing
 from ..lists.preprocessing import Preprocessing
@@ -57,24 +59,29 @@ class Model:
     def needs_total(self) -> bool:
         return bool(self.weights.get(TOTAL)) or any(g.name == TOTAL for g in self.scorer.inputs)
 
-    def to_json(self) -> str:
-        """The text of its file."""
-        return file.text_of(self)
+    def to_json(self, path: Path | None = None) -> str:
+        """The text of its file at `path`, by default in the working directory."""
+        return file.text_of(self, path)
 
     def save(self, path: Path) -> None:
         """Writes its file to `path`, which is replaced only once the new one is whole."""
+        refuse_overwriting_models(path, self.preprocessing.features)
         with replacing(path) as output:
-            output.write(self.to_json().encode())
+            output.write(self.to_json(path).encode())
 
     @classmethod
-    def load(cls, path: Path) -> Model:
-        """Reads the file at `path`, from this release or an earlier one. It runs no code."""
-        return cls.parse(read_utf8(path), name_of(path))
+    def load(cls, path: Path, functions: Functions = ()) -> Model:
+        """Reads the file at `path`, from this release or an earlier one. It runs no code, so
+        Python features are passed in again as `functions`: a list, or a dictionary by label."""
+        model = cls.parse(read_utf8(path), name_of(path), path)
+        return replace(model, preprocessing=with_functions(model.preprocessing, functions))
 
     @classmethod
-    def parse(cls, text: bytes, name: str) -> Model:
-        """The model in `text`, which messages call `name`."""
-        return cls(**file.fields_of(text, name))
+    def parse(cls, text: bytes, name: str, path: Path | None = None) -> Model:
+        """The model in `text`, which messages call `name`. `path` is as for `to_json`."""
+        fields = file.fields_of(text, name)
+        fields["preprocessing"] = from_file(fields["preprocessing"], path)
+        return cls(**fields)
 
 
 def _spelled(name: str) -> str:

@@ -17,6 +17,7 @@ from .._support.texts import Texts
 from ..errors import InputError, OptionError
 from ..features import LEARNT
 from ..features.feature_set import FeatureSet, load_features
+from ..features.models.filling import scoring_progress
 from ..features.models.options import Runtime
 from ..formats.base import BATCH_BYTES, AddedFeatures, Source
 from ..formats.batch import Batch
@@ -35,7 +36,7 @@ def annotate(
 ) -> Iterator[Bytes]:
     """The lines in input order, with `files.features` and `preprocessing.features` added."""
     if not preprocessing.features and not files.features:
-        raise OptionError("there is nothing to add: give --add, --neural or --feature")
+        raise OptionError("there is nothing to add: give --add, --feature or a model")
     for spec in preprocessing.features:
         if spec.kind in LEARNT:
             raise OptionError(f"--add {spec.kind} is learnt from a tuning set: give it to train")
@@ -43,6 +44,9 @@ def annotate(
     with ExitStack() as closing:
         source = replace(open_source(files, closing, threads), subwords=preprocessing.subwords)
         features = load_features(preprocessing.features, runtime)
+        for feature in features:
+            feature.settle([source])
+        progress = scoring_progress(features, [source], progress)
         feature_set = FeatureSet.of(features, source, preprocessing)
         added = source.given_groups + feature_set.added
         template, first = _template(added, source), width_of(source.groups)

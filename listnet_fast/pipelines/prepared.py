@@ -17,6 +17,7 @@ from ..errors import InputError
 from ..features import BUILT_IN, LEARNT, PREFIXES, SELECTORS
 from ..features.feature_set import FeatureSet, load_features
 from ..features.length import PER_TOKEN
+from ..features.models.filling import scoring_progress
 from ..features.models.options import Runtime
 from ..formats.base import BATCH_BYTES, Source
 from ..formats.batch import Batch, Request
@@ -121,6 +122,7 @@ class PreparedModel:
             bound = self.bind(feature_set)
         except InputError as error:
             raise source.error(0, str(error)) from None
+        progress = scoring_progress(self.features, [source], progress)
         request = bound.request._replace(spans=spans, targets=targets)
 
         def read(part: Source) -> Iterator[Result]:

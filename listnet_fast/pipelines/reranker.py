@@ -48,7 +48,7 @@ class Reranker:
 
     Args:
         model: A `Model`, the path of one, or a consensus such as "pairwise-chrf".
-        **runtime: `device` and `batch_tokens`, for a model with neural features.
+        **runtime: `device`, `batch_tokens` and `threads`, for a model with neural features.
 
     Example:
         reranker = Reranker("model.json")

@@ -32,7 +32,8 @@ def score(
 ) -> Iterator[Doubles]:
     """The values in input order, a stretch of lines at a time."""
     options, threads = replace(options, metric=options.metric or "bleu"), thread_count(threads)
-    if files.targets is not None or METRICS[str(options.metric)].from_targets:
+    is_target = isinstance(options.metric, str) and METRICS[options.metric].from_targets
+    if files.targets is not None or is_target:
         raise OptionError("score computes a metric from references, so it takes no targets")
     with ExitStack() as closing:
         (source,), metric, _, _ = prepare([files], options, closing, threads, by_id=False)

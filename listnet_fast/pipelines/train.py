@@ -12,7 +12,7 @@ import numpy as np
 from .._support.options import Choice, flag_of, is_set
 from .._support.progress import Progress, quiet
 from ..errors import OptionError
-from ..features import completed
+from ..features import FROM_MODELS, completed
 from ..features.feature_set import load_features
 from ..features.models.options import Runtime
 from ..features.options import FeatureOptions
@@ -22,6 +22,7 @@ from ..lists.container import Lists
 from ..lists.preprocessing import FeatureSpec
 from ..loading.load import load
 from ..loading.options import MetricOptions, Storage
+from ..metrics.function import FunctionMetric
 from ..model.model import Model
 from ..tuners.base import Fit
 from ..tuners.options import METHODS, TunerOptions
@@ -77,7 +78,11 @@ def read_lists(sets: Sequence[Input], options: ReadOptions, progress: Progress =
 
         return reading.load(sets, options.metric, specs, with_defaults)
     features, threads = load_features(specs, options.runtime), options.runtime.threads
-    return load(sets, options.metric, features, with_defaults, threads, progress, options.storage)
+    storage, kinds = options.storage, {spec.kind for spec in specs}
+    has_code = "function" in kinds or isinstance(options.metric.metric, FunctionMetric)
+    if has_code or (kinds & FROM_MODELS.keys() and any(files.in_memory for files in sets)):
+        storage = replace(storage, cache=None)  # it then keeps the models' scores alone
+    return load(sets, options.metric, features, with_defaults, threads, progress, storage)
 
 
 def train(lists: Lists, options: TunerOptions, progress: Progress = quiet) -> tuple[Model, Fit]:

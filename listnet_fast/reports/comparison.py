@@ -18,12 +18,16 @@ from .._support.arrays import Doubles
 from .._support.options import NameList, split_options
 from .._support.progress import Progress, quiet
 from ..errors import InputError
+from ..features import FROM_MODELS
 from ..features.length import LENGTH, PER_TOKEN
+from ..features.models.run import Run
 from ..formats.input import Input, as_input, as_paths
 from ..formats.schema import TOTAL
 from ..formats.streams import Path
 from ..lists.container import Lists
 from ..loading.options import MetricOptions
+from ..metrics.function import FunctionMetric
+from ..model.model import Model
 from ..pipelines.prepared import PreparedModel
 from ..pipelines.train import ReadOptions, model_of, read_lists
 from ..tuners.base import Fit, weight_places
@@ -33,6 +37,7 @@ from .evaluation import checked_folds, cross_validate, evaluate
 from .results import Comparison, Curves, Result, Row
 from .significance import Difference, paired_bootstrap
 from .summary import Score
+from .verdict import Verdict
 
 # Each gives what `train` gives with --pure, --preset paper or --method NAME.
 CONTENDERS: dict[str, TunerOptions] = {
@@ -73,6 +78,7 @@ def compare(
     if test and folds is not None:
         raise InputError("give held-out lists or --cv, not both")
     reading = ReadOptions(*split_options(options, *map(type, ReadOptions())))
+    reading = reading._replace(runtime=replace(reading.runtime, run=Run(rereads=True)))
     tuners, sets = _tuners(methods, seed), list(map(as_input, sets))
     added_names = [spec.name[1:] for spec in reading.features.add]
     groups = [(name,) for name in dict.fromkeys([*sets[0].features, *added_names])]
@@ -86,6 +92,7 @@ def compare(
         sets = [_rereadable(files, closing) for files in sets]
         test = test and _rereadable(as_input(test), closing)
         whole = _Stage(sets, test, 4 if folds is None else folds, reading)
+        whole.score_ahead(progress)
         for added in [(), *groups]:
             waiting = waiting[len(added) :]
             stage = whole.without(waiting)
@@ -136,6 +143,21 @@ class _Stage:
             zeroed=[name for name in names if name not in (*added, *self.sets[0].features)],
         )
 
+    def score_ahead(self, progress: Progress) -> None:
+        """Lets the models score every list now, in view of the user. The run keeps their values."""
+        if names := {x.name for x in self.reading.features.add if x.kind in FROM_MODELS}:
+            lists = read_lists(self.sets, self.reading, progress)
+            if self.test:
+                ones = {x.name: [1.0] * x.width for x in lists.groups if x.name in names}
+                self._evaluate(Model(ones, preprocessing=lists.preprocessing), progress)
+
+    def _evaluate(self, model: Model, progress: Progress = quiet) -> Verdict:
+        assert self.test
+        scoring = self.reading.metric
+        if not isinstance(scoring.metric, FunctionMetric):  # any other is known from the model
+            scoring = MetricOptions(trust_refs=scoring.trust_refs)
+        return evaluate(PreparedModel(model, self.reading.runtime), self.test, scoring, progress)
+
     def lists(self, tuner: TunerOptions) -> Lists:
         """As `train` reads them for this tuner."""
         reading = self.reading.for_tuner(tuner)
@@ -158,9 +180,7 @@ class _Stage:
         except InputError as error:
             return None, str(error)
         if self.test:
-            model = PreparedModel(model_of(lists, fit, tuner), self.reading.runtime)
-            trust = MetricOptions(trust_refs=self.reading.metric.trust_refs)
-            verdict = evaluate(model, self.test, trust)
+            verdict = self._evaluate(model_of(lists, fit, tuner))
         metric = lists.metric
         first, dev = Score.of(metric, lists.first_stats()), Score.of(metric, fit.best_stats(lists))
         gain = metric.sign * (dev.value - first.value) + 0.0

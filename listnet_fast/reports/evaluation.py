@@ -22,6 +22,7 @@ from ..loading.opening import metric_for
 from ..loading.options import MetricOptions
 from ..loading.references import with_references
 from ..metrics import METRICS
+from ..metrics.function import check_not_function
 from ..model.model import Model
 from ..pipelines.prepared import PreparedModel
 from ..tuners.options import TunerOptions
@@ -60,6 +61,8 @@ def evaluate(
 def _as_trained(model: Model, files: Input, scoring: MetricOptions) -> MetricOptions:
     """`scoring`, completed from the model's metric if the files allow that one."""
     signature = _SIGNATURE.match(str(model.training.get("metric")))
+    if not scoring.metric and files.targets is None:
+        check_not_function(str(model.training.get("metric")))
     if scoring.metric or not signature or signature[1] not in METRICS:
         return scoring
     name, case, tokenize = signature.groups()

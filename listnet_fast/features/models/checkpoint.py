@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ...errors import InputError, OptionError
@@ -104,10 +105,12 @@ def _download(model: str, revision: str | None) -> str:
         raise _refusal(
             model, "it is a file; give its folder, or an n-gram model to --feature-model"
         )
+    wanted = {"revision": revision, "allow_patterns": list(PATTERNS)}
     try:
-        wanted = {"revision": revision, "allow_patterns": list(PATTERNS)}
         return str(snapshot_download(model, **wanted, tqdm_class=PatientBar))
     except Exception as error:  # the hub and its HTTP client have error types of their own
+        with suppress(OSError, ValueError):  # some releases do not fall back on their cache
+            return str(snapshot_download(model, **wanted, local_files_only=True))
         if revision is not None:
             cause = f"the hub does not give its revision {revision}"
         else:

@@ -21,6 +21,7 @@ from tiny_models import (
     save_gpt2,
     save_t5,
     torch,
+    transformers,
     values,
 )
 
@@ -194,6 +195,16 @@ def test_shards_load_and_attention_code_that_is_named_does_not(tmp_path):
     model.save_pretrained(tmp_path, max_shard_size="10KB")
     edit_json(tmp_path / "config.json", attn_implementation="someone/kernel")
     assert np.array_equal(values(lf.neural(tmp_path)), expected)
+
+
+def test_no_layer_is_replaced_by_code_from_the_hub(tmp_path, monkeypatch):
+    save_gpt2(tmp_path)
+    monkeypatch.setenv("USE_HUB_KERNELS", "YES")
+    replaced = record_calls(monkeypatch, transformers.modeling_utils, "kernelize")
+    values(lf.neural(tmp_path))
+    assert not replaced
+    transformers.AutoModelForCausalLM.from_pretrained(tmp_path)  # the process keeps its setting
+    assert replaced
 
 
 def test_a_device_that_is_not_there(tmp_path):

@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 import transformers
+import transformers.modeling_utils  # before `_without_hub_kernels`, whose setting it would keep
 
 from ....errors import InputError, ListnetError, quoted
 from ..checkpoint import Checkpoint, first_line
@@ -22,6 +23,7 @@ _LOADERS = {
 }
 # A model's settings can name attention code on the hub. None takes transformers' own.
 _NO_FOREIGN_CODE = {"trust_remote_code": False, "attn_implementation": None}
+_HUB_KERNELS = "USE_HUB_KERNELS"
 _OWN_CODE = "it needs code of its own, which is never run"
 # How far two ways to compute the same numbers may differ, relative to their size.
 _TOLERANCES = {"float32": 3e-5, "float16": 4e-3, "bfloat16": 3e-2}
@@ -117,7 +119,7 @@ class Network:
         try:
             if has_bars:
                 logging.disable_progress_bar()
-            with _without_warnings():
+            with _without_warnings(), _without_hub_kernels():
                 yield
         except (ListnetError, MemoryError):
             raise
@@ -170,6 +172,19 @@ class Network:
 
 def _text_encoders() -> Any:
     return transformers.models.auto.modeling_auto.MODEL_FOR_TEXT_ENCODING_MAPPING_NAMES
+
+
+@contextmanager
+def _without_hub_kernels() -> Iterator[None]:
+    """By default transformers fetches code for some layers from the hub, and runs it."""
+    before = os.environ.get(_HUB_KERNELS)
+    os.environ[_HUB_KERNELS] = "NO"
+    try:
+        yield
+    finally:
+        os.environ.pop(_HUB_KERNELS, None)
+        if before is not None:
+            os.environ[_HUB_KERNELS] = before
 
 
 @contextmanager

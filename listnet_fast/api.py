@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from .formats.streams import Path
 from .lists.container import Lists
 from .lists.preprocessing import FeatureSpec
 from .loading.options import MetricOptions
+from .metrics.function import FunctionMetric
 from .model.model import Model
 from .pipelines import rescore, score, train
 from .pipelines.prepared import PreparedModel, as_model
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from distributed.deploy import Cluster
 
 Nbest = Paths | Input | Candidates
+Added = str | FeatureSpec | Callable[..., Any]
 
 
 def read(
@@ -36,7 +38,7 @@ def read(
     refs: Paths = (),
     *,
     extra: Sequence[Input | Candidates] = (),
-    metric: str | None = None,
+    metric: str | Callable[..., Any] | FunctionMetric | None = None,
     tokenize: str | None = None,
     lowercase: bool = False,
     text_norm: str = "none",
@@ -44,7 +46,7 @@ def read(
     trust_refs: bool = False,
     trust_texts: bool = False,
     allow_unused: bool = False,
-    add: str | FeatureSpec | Sequence[str | FeatureSpec] = (),
+    add: Added | Sequence[Added] = (),
     decoder_only: bool = False,
     max_memory: int | str | None = None,
     cache: Path | None = None,
@@ -62,7 +64,7 @@ def read(
         refs: One or more files of references, unless `nbest` brings its own.
         extra: Further tuning sets, each with its own sentences.
         metric: "bleu" (the default), "chrf", "ter", "wer", "cer" or another of docs/metrics.md.
-            Targets are a "gain" unless this says "cost".
+            Targets are a "gain" unless this says "cost". For a function, see `function_metric`.
         tokenize: "none", "13a", "zh", "char" or another of sacreBLEU's tokenisers. By default
             the one that suits the metric and the script.
         lowercase: Whether to ignore case.
@@ -72,10 +74,11 @@ def read(
         trust_refs: Accepts references or pooled lists that seem to be of other sentences.
         trust_texts: Accepts texts that seem to hold ids, scores, tags or markup.
         allow_unused: Accepts options that have no effect.
-        add: Features to compute: names such as "auto" or "consensus", and `neural(...)`.
+        add: Features to compute: names such as "auto" or "consensus", functions, and what
+            `neural`, `embedding`, `feature_model` and `function` give.
         decoder_only: Leaves out the length and the total, so that a decoder can use the weights.
         max_memory: Bytes, or text such as "8G". Past it the lists stream from disk.
-        cache: A folder that keeps the result for later runs.
+        cache: A folder that keeps the result, and other models' scores, for later runs.
         scheduler: A Dask client, cluster or address, to read and train on its workers.
         backend: "numpy" runs the slow, readable reference.
         device: Where neural features run; by default a GPU if there is one.
@@ -118,9 +121,9 @@ def choose(model: Model | Path, nbest: Nbest, **options: Any) -> list[str]:
     Args:
         model: A `Model`, the path of one, or a consensus such as "pairwise-chrf".
         nbest: As for `read`.
-        **options: `subwords`, `trust_refs`, `trust_texts`, `allow_unused`, `threads`, `device` and
-            `batch_tokens`, as for `read`. `trust_model` accepts lists whose features differ from
-            those that the model was trained on.
+        **options: `subwords`, `trust_refs`, `trust_texts`, `allow_unused`, `threads`, `device`,
+            `batch_tokens` and `cache`, as for `read`. `trust_model` accepts lists whose features
+            differ from those that the model was trained on.
     """
     prepared = PreparedModel(as_model(model), *split_options(options, Runtime, InputOptions))
     return rescore.best_texts(prepared, as_input(nbest))

@@ -13,6 +13,7 @@ from argparse import ArgumentParser, Namespace
 from ..checks.options import InputOptions
 from ..features import SELECTORS
 from ..features.models.options import Runtime
+from ..features.models.paths import refuse_overwriting_models
 from ..formats.streams import replacing
 from ..model.model import Model
 from ..pipelines.prepared import PreparedModel, as_model
@@ -47,6 +48,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     files = options.input_of(args)
     model = model_of(args)
+    refuse_overwriting_models(args.out, model.model.preprocessing.features)
     with replacing(args.out) as output, Bar() as bar:
         for piece in rescore(model, files, args.reorder, bar):
             output.write(piece.data)

@@ -15,6 +15,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
+from ..features.models.paths import refuse_overwriting_models
 from ..formats.streams import replacing
 from ..pipelines.train import ReadOptions, read_lists, train
 from ..reports.summary import training_summary
@@ -41,6 +42,7 @@ def run(args: Namespace) -> None:
     (sets, test), tuner = sets_of(args), tuning_of(args)
     args.decoder_only |= bool(args.weights_out)
     reading = ReadOptions.among(reading_of(args)).for_tuner(tuner)
+    refuse_overwriting_models(args.out, reading.features.add)
     check_weights_out(args, tuner.linear and not reading.features.add and not args.feature)
     verdicts = []
     with replacing(args.out) as output, Bar() as bar:
@@ -57,7 +59,7 @@ def run(args: Namespace) -> None:
             if test:
                 prepared = PreparedModel(model, reading.runtime, reading.input)
                 verdicts.append(evaluation.evaluate(prepared, test, progress=bar))
-        output.write(model.to_json().encode())
+        output.write(model.to_json(args.out).encode())
         if args.weights_out:
             # Moses' rescore.py wants a weight for every label, even if that is 0.
             zeros = {name: 0.0 for name in lists.sparse_names if name not in model.weights}

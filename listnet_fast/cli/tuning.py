@@ -20,7 +20,7 @@ def add_reading(parser: ArgumentParser) -> None:
     add_models(parser)
     add_checks(parser, "trust_model", "allow_overlap")
     add_declared(parser.add_argument_group("large lists (results do not depend on these)"), Storage)
-    add_runtime(parser)
+    add_runtime(parser, has_cache=True)
 
 
 def reading_of(args: Namespace) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, ClassVar, NamedTuple
 
@@ -73,8 +74,11 @@ class Feature(ABC):
         """By list: how many times the usual memory it takes to compute this for a byte of input."""
         return 1
 
+    def settle(self, sources: Sequence[Source]) -> None:  # noqa: B027
+        """Adds to `spec` what only the tuning lists can decide, before any value is computed."""
+
     def check_tuning_set(self, source: Source) -> None:  # noqa: B027
-        """Tells the user, with `errors.note`, of anything that makes these lists unfit to tune on."""
+        """Tells the user, with `errors.note`, what makes these lists unfit to tune on."""
 
     def columns(self, schema: Schema) -> tuple[ColumnGroup, ...]:
         return (ColumnGroup(self.spec.name, self.width),) if self.width else ()

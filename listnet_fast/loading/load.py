@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-
 from itertools import product
 
 import numpy as np
@@ -19,6 +18,7 @@ from ..executors.base import Shards
 from ..executors.threads import MemoryShards
 from ..features.base import Feature
 from ..features.feature_set import FeatureSet
+from ..features.models.filling import scoring_progress
 from ..formats.input import Input
 from ..lists.container import Lists
 from ..lists.expectations import Expectations
@@ -57,9 +57,12 @@ def load(
         )
     with ExitStack() as closing:
         opened, metric, preprocessing = prepare(sets, scoring, options, closing, threads)
-        preprocessing = preprocessing._replace(features=specs)
+        for feature in features:
+            feature.settle([inspected.source for inspected in opened])
+        preprocessing = preprocessing._replace(features=tuple(x.spec for x in features))
         feature_set = FeatureSet(features, opened[0].source.schema, preprocessing)
         sources = [feature_set.weighed(inspected.source) for inspected in opened]
+        progress = scoring_progress(features, sources, progress)
         for feature, source in product(features, sources):
             feature.check_tuning_set(source)
         job = Job(sources, feature_set, metric)

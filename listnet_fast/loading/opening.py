@@ -15,6 +15,7 @@ from ..formats.opening import open_source
 from ..lists.preprocessing import SUBWORD_MARKERS, SUITABLE, Preprocessing
 from ..metrics import METRICS
 from ..metrics.base import Metric
+from ..metrics.function import FunctionMetric
 from .inspection import Inspected, inspect, read_references
 from .options import MetricOptions
 
@@ -64,6 +65,11 @@ def metric_for(
     sets: Sequence[Inspected], files: Input, scoring: MetricOptions, options: InputOptions
 ) -> Metric:
     """The metric, checked against what the input offers."""
+    if isinstance(scoring.metric, FunctionMetric):
+        sources = [inspected.source for inspected in sets]
+        return scoring.metric.for_lists(
+            sources, Tokenizer(scoring.tokenize or "none", scoring.lowercase, scoring.text_norm)
+        )
     kind = METRICS[scoring.metric or ("gain" if sets[0].source.has_targets else "bleu")]
     for source in (inspected.source for inspected in sets):
         if kind.from_targets and not source.has_targets:

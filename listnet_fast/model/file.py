@@ -13,6 +13,8 @@ from .._support.arrays import Ints
 from .._support.members import Members, is_finite_number
 from ..errors import InputError
 from ..features import FEATURES
+from ..features.models.paths import for_file
+from ..formats.streams import Path
 from ..lists.expectations import Expectations
 from ..lists.preprocessing import Preprocessing
 from ..scorers import SCORERS
@@ -29,11 +31,11 @@ _MOST_FINGERPRINTS = 100_000  # that a file holds; they take 8 characters each
 _FINGERPRINT_BYTES = 6
 
 
-def text_of(model: Model) -> str:
+def text_of(model: Model, path: Path | None) -> str:
     head = {
         "format": FORMAT,
         "training": model.training,
-        "reading": model.preprocessing.to_json(),
+        "reading": for_file(model.preprocessing, path).to_json(),
         "required": model.required,
         "scorer": model.scorer.kind,
         **model.scorer.to_json(),

@@ -52,7 +52,8 @@ class Reranker:
 
     Args:
         model: A `Model`, the path of one, or a consensus such as "pairwise-chrf".
-        **options: `subwords`, `trust_model`, `device` and `batch_tokens`, as for `choose`.
+        **options: `subwords`, `trust_model`, `device`, `batch_tokens` and `threads`, as for
+            `choose`.
 
     Example:
         reranker = Reranker("model.json")

@@ -39,7 +39,8 @@ def score(
 ) -> Iterator[Doubles]:
     """The values in input order, a stretch of lines at a time."""
     scoring, threads = replace(scoring, metric=scoring.metric or "bleu"), thread_count(threads)
-    if files.targets is not None or METRICS[str(scoring.metric)].from_targets:
+    is_target = isinstance(scoring.metric, str) and METRICS[scoring.metric].from_targets
+    if files.targets is not None or is_target:
         raise OptionError("score computes a metric from references, so it takes no targets")
     with ExitStack() as closing:
         (lists,), metric, _ = prepare([files], scoring, options, closing, threads, by_id=False)

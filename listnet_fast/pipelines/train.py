@@ -14,7 +14,7 @@ from .._support.progress import Progress, quiet
 from ..checks.options import InputOptions
 from ..checks.unused import refuse_unused
 from ..errors import OptionError
-from ..features import completed
+from ..features import FROM_MODELS, completed
 from ..features.feature_set import load_features
 from ..features.models.options import Runtime
 from ..features.options import FeatureOptions
@@ -24,6 +24,7 @@ from ..lists.container import Lists
 from ..lists.preprocessing import FeatureSpec
 from ..loading.load import load
 from ..loading.options import MetricOptions, Storage
+from ..metrics.function import FunctionMetric
 from ..model.model import Model
 from ..tuners.base import Fit
 from ..tuners.options import METHODS, TunerOptions
@@ -86,6 +87,10 @@ def read_lists(sets: Sequence[Input], options: ReadOptions, progress: Progress =
         return reading.load(sets, options.metric, specs, with_defaults)
     features, threads = load_features(specs, options.runtime), options.runtime.threads
     scoring, storage = options.metric, options.storage
+    kinds = {spec.kind for spec in specs}
+    has_code = "function" in kinds or isinstance(scoring.metric, FunctionMetric)
+    if has_code or (kinds & FROM_MODELS.keys() and any(files.in_memory for files in sets)):
+        storage = replace(storage, cache=None)  # it then keeps the models' scores alone
     lists = load(sets, scoring, options.input, features, with_defaults, threads, progress, storage)
     return replace(lists, inputs=tuple(map(os.path.abspath, paths_of(*sets))))
 

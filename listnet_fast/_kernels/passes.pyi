@@ -15,3 +15,10 @@ def best_rows(shard: Shard, weights: Doubles | None = None) -> Ints:
 
 def variances(shard: Shard) -> Doubles:
     """The variance within each list of every stored dense column and, last, of the gain."""
+
+def single_feature_changes(shard: Shard, weights: Doubles, slopes: Doubles) -> Doubles:
+    """What choosing by one dense column changes against choosing by `weights`.
+
+    Row 2 f is for the highest value of column f, and row 2 f + 1 for the lowest. It holds the sums
+    over lists of the change in each statistic and, last, of (slopes . change)^2.
+    """

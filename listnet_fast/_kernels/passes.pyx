@@ -86,3 +86,35 @@ def variances(shard):
             for i in range(rows.lists):
                 out[f * rows.lists + i] = variance(column + rows.start[i], rows.stop[i] - rows.start[i])
     return result
+
+
+def single_feature_changes(shard, weights, slopes):
+    cdef Block block = shard.block
+    cdef const Rows *rows = &block.rows
+    cdef int64_t depth = rows.statistics, i, rule, k, n, usual, chosen
+    result, narrow = np.zeros((2 * rows.width, depth + 1)), np.ascontiguousarray(slopes, np.float64)
+    raw, scores = block.raw_weights(weights), block.scratch(rows.longest)
+    cdef const float *w = as_floats(raw, 0)
+    cdef const double *slope = as_doubles(narrow, depth)
+    cdef float *s = as_floats(scores, 0)
+    cdef double *sums = as_doubles(result, 0)
+    cdef double *out
+    cdef const float *stats
+    cdef double change, gain
+    cdef float sign
+    with nogil:
+        for i in range(rows.lists):
+            n = list_scores(rows, i, w, s)
+            usual, stats = rows.simd.argmax(s, n), rows.stats + rows.start[i]
+            for rule in range(2 * rows.width):
+                sign = -1 if rule % 2 else 1
+                rows.simd.scores(rows.dense + rule // 2 * rows.stride + rows.start[i], 0, 1, n, &sign, False, s)
+                chosen, out, gain = rows.simd.argmax(s, n), sums + rule * (depth + 1), 0
+                if chosen == usual:
+                    continue
+                for k in range(depth):
+                    change = <double>stats[k * rows.stride + chosen] - stats[k * rows.stride + usual]
+                    out[k] += on_grid(change, rows.unit)
+                    gain += slope[k] * change
+                out[depth] += on_grid(gain * gain, 1)
+    return result

@@ -108,6 +108,16 @@ def best_stats(shard: Shard, weights: Doubles | None) -> Floats:
     ]
 
 
+def single_feature_changes(shard: Shard, weights: Doubles, slopes: Doubles) -> Doubles:
+    table = Table.of(shard)
+    usual, sums = table.stats[:, table.argmax(weights @ table.x)], []
+    for column in table.x[: len(shard.dense)]:
+        for scores in (column, -column):
+            changes = table.stats[:, table.argmax(scores)] - usual
+            sums.append([*changes.sum(axis=1), np.square(slopes @ changes).sum()])
+    return np.array(sums)
+
+
 def variances(shard: Shard) -> Doubles:
     table = Table.of(shard)
     values = np.vstack([shard.dense[:, table.rows], table.gain])

@@ -1,0 +1,38 @@
+"""How sure it is that one way of choosing hypotheses beats another."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from .._support.arrays import Doubles
+from ..lists.container import Lists
+from ..objectives.expected import linearise
+
+
+def gain_slopes(lists: Lists, sums: Doubles) -> Doubles:
+    """s, such that s . (a change in one list's statistics) is that list's share of the gain.
+
+    `sums` are the corpus' statistics before the change. The unit is the sentence-level metric's
+    spread within lists, and the corpus' gain is about the mean of the shares.
+    """
+    return linearise(lists.metric, sums / len(lists))[1] / (lists.gain_spread or 1)
+
+
+def corpus_gains(lists: Lists, sums: Doubles, changed: Doubles) -> Doubles:
+    """The gain from `sums` to each column of `changed`, in the same unit."""
+    metric = lists.metric
+    return metric.sign * (metric.corpora(changed) - metric.corpus(sums)) / (lists.gain_spread or 1)
+
+
+def z_scores(gains: Doubles, squares: Doubles, count: int) -> Doubles:
+    """Gains over their standard errors, given the summed squares of `count` lists' shares."""
+    variances = np.maximum(squares / count - np.square(gains), 1e-12) / max(count - 1, 1)
+    scores: Doubles = gains / np.sqrt(variances)
+    return scores
+
+
+def luckiest(tries: int) -> float:
+    """sqrt(2 ln tries): a z-score that the best of so many useless tries seldom reaches."""
+    return math.sqrt(2 * math.log(max(tries, 2)))

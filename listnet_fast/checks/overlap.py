@@ -15,6 +15,7 @@ from ..formats.batch import Batch
 
 _BITS = 48  # enough that millions of sentences do not meet by chance
 _TELLING = 16  # bytes. A shorter reference, such as "yes" or "42", is that of many questions
+_ENOUGH_SHARED = 10  # lists
 
 
 def _hashed(texts: TextLists) -> tuple[Ints, Ints]:
@@ -66,9 +67,14 @@ def fold_numbers(groups: Ints, folds: int) -> Ints:
 
 
 def were_tuned_on(prints: Ints, tuned_on: Ints) -> Flags:
-    """Which lists share a fingerprint with the tuning set, whose own are in rising order."""
+    """Which lists share a fingerprint with the tuning set; `tuned_on` is in rising order.
+
+    If all that have a fingerprint do, this is the tuning set, and so are the lists without one.
+    """
     if not len(tuned_on):
         return np.zeros(len(prints), np.bool_)
     nearest = tuned_on[np.searchsorted(tuned_on, prints).clip(max=len(tuned_on) - 1)]
     shared: Flags = ((nearest == prints) & (prints != 0)).any(axis=1)
+    if shared.sum() >= min(_ENOUGH_SHARED, len(prints) / 2) and not prints[~shared].any():
+        shared[:] = True
     return shared

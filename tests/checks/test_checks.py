@@ -225,6 +225,11 @@ def test_repeated_sentences_stay_in_one_fold():
     assert leaking.difference.gain > apart.difference.gain + 10
 
 
+def test_lists_too_short_for_a_fingerprint_do_not_make_the_tuning_set_held_out(dev):
+    lists = lf.Candidates([*dev.texts, ["no", "yes"]], references=[*dev.refs, "yes"])
+    assert "Not held out" in str(lf.evaluate_model(lf.fit(lf.read(lists)), lists))
+
+
 def test_sentences_that_were_tuned_on_leave_the_verdict(run, dev, heldout):
     run(*TRAIN)
     mixed = planted.Planted(

@@ -25,7 +25,7 @@ SUITES = [
 
 
 def line(row: Row) -> str:
-    target = "" if row.target is None else f"{row.target:.3g}×" + " MISSED" * row.short
+    target = "" if row.target is None else f"{row.target:.3g}×" + (" MISSED" if row.short else "")
     ours, theirs = (
         f"{x:,.0f} {row.unit}" if x >= 100 else f"{x:.3g} {row.unit}"
         for x in (row.ours, row.theirs)

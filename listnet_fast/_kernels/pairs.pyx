@@ -20,17 +20,17 @@ def sample(shard, float least, seed):
     cdef const int64_t *ids = as_ints(shard.ids, rows.lists)
     result = np.zeros((rows.lists, KEPT, 2), np.int32)
     cdef int32_t *pair = as_codes(result, 0)
-    cdef uint64_t key = draw(seed % 2**64, 0), own, bits
+    cdef uint64_t key = draw(seed % 2**64, 0), list_key, bits
     cdef float gaps[KEPT]  # falling
     cdef float gap
     cdef const float *gain
     cdef int64_t i, t, k, a, b, n
     with nogil:
         for i in range(rows.lists):
-            gain, n, own = rows.gain + rows.start[i], rows.stop[i] - rows.start[i], draw(key, ids[i])
+            gain, n, list_key = rows.gain + rows.start[i], rows.stop[i] - rows.start[i], draw(key, ids[i])
             memset(gaps, 0, sizeof(gaps))
             for t in range(DRAWS):
-                bits = draw(own, t)
+                bits = draw(list_key, t)
                 a, b = below(bits >> 32, n), below(bits, n)
                 gap = fabs(gain[a] - gain[b])
                 if (gap > gaps[KEPT - 1]) & (gap >= least):

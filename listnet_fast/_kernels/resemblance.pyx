@@ -70,7 +70,7 @@ def resemblances(terms, int64_t references, pairs):
     cdef double *total = as_doubles(mass, 0)
     cdef double *weight = as_doubles(counted, 0)  # of a term where it first stands in a reference
     cdef int64_t *seen_in = as_ints(marks, 0)
-    cdef double own, shared
+    cdef double hyp_mass, shared
     with nogil:
         for i in range(references):
             for k in range(start[i], start[i + 1]):
@@ -84,15 +84,15 @@ def resemblances(terms, int64_t references, pairs):
                 weight[k] *= idf[term[k]]
                 total[i] += weight[k]
         for i in range(references, count):
-            own = 0
+            hyp_mass = 0
             for k in range(start[i], start[i + 1]):
-                own += idf[term[k]] if seen_in[term[k]] != i else 0
+                hyp_mass += idf[term[k]] if seen_in[term[k]] != i else 0
                 seen_in[term[k]] = i
             for j in range(width):
                 other, shared = partner[(i - references) * width + j], 0
                 for k in range(start[other], start[other + 1]):
                     shared += weight[k] * (seen_in[term[k]] == i)
-                out[(i - references) * width + j] = 2 * shared / (own + total[other]) if shared else 0
+                out[(i - references) * width + j] = 2 * shared / (hyp_mass + total[other]) if shared else 0
     return result
 
 

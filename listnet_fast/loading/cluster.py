@@ -129,7 +129,7 @@ def _connect(address: str | distributed.deploy.Cluster) -> distributed.Client:
 def build_on_workers(
     job: Job, sets: Sequence[Input], storage: Storage, progress: Progress
 ) -> tuple[Shards, Sequence[ShardReport]]:
-    files = [[_File.of(path, own.encoding) for path in own.nbest_paths] for own in sets]
+    files = [[_File.of(path, given.encoding) for path in given.nbest_paths] for given in sets]
     with ExitStack() as closing:
         client = storage.scheduler
         if not isinstance(client, distributed.Client):
@@ -140,7 +140,9 @@ def build_on_workers(
         progress("reading", job.size, job.size)
         reports = cluster.ask("reports", (), [])
         weakref.finalize(cluster, closing.pop_all().close)
-    return dask.DaskShards(cluster, list(map(len, reports))), [n for own in reports for n in own]
+    return dask.DaskShards(cluster, list(map(len, reports))), [
+        x for share in reports for x in share
+    ]
 
 
 def _tasks(
@@ -155,8 +157,8 @@ def _tasks(
     firsts = [source.first for source in job.sources]
     tasks: dict[str, dask.Task] = {}
     for owner, address in enumerate(workers):
-        if own := [_portable(parts[i]) for i in np.flatnonzero(owners == owner)]:
-            sets = (np.searchsorted(firsts, [part.first for part in own], "right") - 1).tolist()
-            share = distributed.protocol.pickle.dumps(job._replace(sources=own))
+        if stretch := [_portable(parts[i]) for i in np.flatnonzero(owners == owner)]:
+            sets = (np.searchsorted(firsts, [part.first for part in stretch], "right") - 1).tolist()
+            share = distributed.protocol.pickle.dumps(job._replace(sources=stretch))
             tasks[address] = ReadShare(share, files, sets, storage.max_memory, __version__, topic)
     return tasks

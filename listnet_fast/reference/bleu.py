@@ -27,9 +27,10 @@ def statistics(hyps: Sequence[list[str]], refs: Sequence[list[str]]) -> Doubles:
         matches.append(
             np.minimum(counts[len(refs) :], counts[: len(refs)].max(axis=0))[:, 1:].sum(axis=1)
         )
-    own, others = lengths[len(refs) :], np.sort(lengths[: len(refs)])
-    closest = others[np.abs(own[:, None] - others).argmin(axis=1)]
-    return np.array([own, closest, *matches, *(np.maximum(own - n, 0) for n in range(4))], float)
+    hyp_len, ref_lens = lengths[len(refs) :], np.sort(lengths[: len(refs)])
+    closest = ref_lens[np.abs(hyp_len[:, None] - ref_lens).argmin(axis=1)]
+    totals = [np.maximum(hyp_len - n, 0) for n in range(4)]
+    return np.array([hyp_len, closest, *matches, *totals], float)
 
 
 def plus_one(stats: Doubles, smooth_unigrams: bool = False) -> Doubles:

@@ -128,15 +128,8 @@ def load(
         )
         gains.append(bleu.plus_one(stats[-1], metric.name == "bleu-moses"))
         totals = np.array(list(rows.values()))
-        dense.append(
-            np.vstack(
-                [
-                    _values([field for _, field in rows], groups),
-                    *[stats[-1][0]] * len(features),
-                    totals,
-                ]
-            )
-        )
+        lengths = [stats[-1][0]] if features else []
+        dense.append(np.vstack([_values([field for _, field in rows], groups), *lengths, totals]))
     bounds = offsets_of(list(map(len, gains)))
     counts = counts._replace(rows=int(bounds[-1]), repeats=counts.lines - int(bounds[-1]))
 
@@ -158,7 +151,9 @@ def load(
         high=np.max([x.max(axis=1) for x in dense], axis=0),
         scale=np.ones(len(dense[0])),
     )
-    groups += [ColumnGroup(LENGTH)] * len(features) + [ColumnGroup(TOTAL)]
+    if features:
+        groups.append(ColumnGroup(LENGTH))
+    groups.append(ColumnGroup(TOTAL))
     preprocessing = Preprocessing(name, scoring.lowercase, (), tuple(features))
     shards, reports = (
         ReferenceShards([shard], 1),

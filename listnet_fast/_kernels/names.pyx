@@ -1,19 +1,17 @@
-"""A table that numbers strings."""
+"""A table that numbers strings. Like `parsing`, this module loads without NumPy."""
 
 from libc.string cimport memcpy
 
 from .checked cimport *
 
-import numpy as np
-
 from ..errors import InputError
-from .._support.texts import Texts
 
 MAX_NAMES = LF_MAX_NAMES
 
 
 cdef object copy_of(const void *data, int64_t count, object dtype):
     """A new array that holds `count` values from C memory."""
+    import numpy as np
     array = np.empty(count, dtype)
     if count:
         memcpy(as_bytes(array.view(np.uint8), 0), data, array.nbytes)
@@ -28,6 +26,7 @@ cdef class Names:
         return self.table.count
 
     def add(self, texts):
+        import numpy as np
         cdef lf_texts names = as_texts(texts)
         numbers = np.empty(names.count, np.int32)
         cdef int32_t *out = as_codes(numbers, 0)
@@ -45,6 +44,7 @@ cdef class Names:
         return numbers
 
     def find(self, texts):
+        import numpy as np
         cdef lf_texts names = as_texts(texts)
         numbers = np.empty(names.count, np.int32)
         cdef int32_t *out = as_codes(numbers, 0)
@@ -55,6 +55,8 @@ cdef class Names:
         return numbers
 
     def texts(self):
+        import numpy as np
+        from .._support.texts import Texts
         if not self.table.count:
             return Texts.of([])
         offsets = copy_of(self.table.offsets.data, self.table.count + 1, np.int64)

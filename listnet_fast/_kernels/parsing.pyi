@@ -26,10 +26,12 @@ class Fault(Exception):
     def __init__(self, kind: str) -> None: ...
 
 def scan(
-    file: int, first: int, last: int, style: str, per_source: int, before: int
-) -> tuple[Texts, Ints, int]:
-    """The ids, the runs (id, offset, line, rows) and the number of lines that start in a range.
+    file: int, first: int, last: int, style: str, per_source: int = 0, before: int = 0
+) -> tuple[bytes, bytes, bytes, int]:
+    """Indexes the lines that start in a range.
 
+    It returns the buffers of three arrays, and the number of lines. The arrays are the data and the
+    offsets of the ids' `Texts`, and the runs as (id, offset, line, rows).
     Lines without ids come `per_source` to a list, and `before` of them precede the range.
     """
 

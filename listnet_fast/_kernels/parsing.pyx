@@ -1,5 +1,8 @@
 # distutils: sources = src_c/index.c src_c/parse.c src_c/values.c src_c/clean.c src_c/records.c src_c/json.c
-"""Indexing and parsing n-best files."""
+"""Indexing and parsing n-best files.
+
+`scan` runs while a command is still importing NumPy, so only the other functions import that.
+"""
 
 from libc.errno cimport errno
 from libc.string cimport memset
@@ -8,10 +11,6 @@ from .checked cimport *
 from .names cimport Names, copy_of, lf_buffer, lf_names
 
 import os
-
-import numpy as np
-
-from .._support.texts import TextLists, Texts
 
 
 cdef extern from "lines.h" nogil:
@@ -59,6 +58,9 @@ cdef extern from "records.h" nogil:
     lf_fault lf_collect(lf_reader *reader, lf_key key, lf_collected *out)
 
 cdef extern from "index.h" nogil:
+    ctypedef struct lf_run:
+        pass
+
     ctypedef struct lf_index:
         lf_buffer runs
         int64_t style, per_source, before, count, lines, faulty_size
@@ -184,6 +186,10 @@ cdef bytes bytes_of(lf_span span):
     return span.start[: span.end - span.start] if span.start else b""
 
 
+cdef bytes start_of(lf_buffer buffer, int64_t size):
+    return (<char *>buffer.data)[:size] if buffer.data else b""
+
+
 cdef int check(lf_fault fault, int error, tuple details) except -1:
     if fault == LF_NO_MEMORY:
         raise MemoryError
@@ -200,7 +206,7 @@ cdef lf_layout layout_of(layout) except *:
     return lf_layout(layout.fields, layout.features, layout.total, STYLES[layout.style], layout.extras)
 
 
-def scan(int file, int64_t first, int64_t last, str style, int64_t per_source, int64_t before):
+def scan(int file, int64_t first, int64_t last, str style, int64_t per_source=0, int64_t before=0):
     cdef Names ids = Names()
     cdef lf_index index
     cdef lf_fault fault
@@ -214,12 +220,15 @@ def scan(int file, int64_t first, int64_t last, str style, int64_t per_source, i
             fault = lf_scan(file, first, last, &ids.table, &index)
             error = errno
         check(fault, error, (index.lines, b"", index.faulty[: index.faulty_size]))
-        return ids.texts(), copy_of(index.runs.data, 4 * index.count, np.int64).reshape(-1, 4), index.lines
+        id_offsets = start_of(ids.table.offsets, 8 * (ids.table.count + 1))
+        id_data = start_of(ids.table.data, (<int64_t *>ids.table.offsets.data)[ids.table.count] if ids.table.count else 0)
+        return id_data + bytes(LF_SLACK), id_offsets, start_of(index.runs, sizeof(lf_run) * index.count), index.lines
     finally:
         free(index.runs.data)
 
 
 def read_extents(files, offsets, sizes):
+    import numpy as np
     cdef int64_t count = len(files)
     cdef const int64_t *file = as_ints(files, count)
     cdef const int64_t *offset = as_ints(offsets, count)
@@ -238,6 +247,7 @@ def read_extents(files, offsets, sizes):
 
 
 def cut_runs(files, extents, wanted, str style):
+    import numpy as np
     cdef int64_t count = len(files), i
     cdef lf_style kind = STYLES[style]
     cdef const int64_t *file = as_ints(files, count)
@@ -292,6 +302,8 @@ def first_record(bytes lines, layout):
 
 
 def collect(data, list_starts, str key):
+    import numpy as np
+    from .._support.texts import TextLists, Texts
     cdef int64_t lists = len(list_starts) - 1, i
     cdef const uint8_t *start = as_bytes(data, len(data))
     cdef const int64_t *offsets = as_offsets(list_starts, lists, len(data) - LF_SLACK)
@@ -333,6 +345,8 @@ def check_texts(texts):
 
 
 def clean(texts, int cleaning):
+    import numpy as np
+    from .._support.texts import Texts
     cdef lf_texts view = as_texts(texts)
     data, offsets = np.empty(len(texts.data), np.uint8), np.zeros(view.count + 1, np.int64)
     cdef uint8_t *out = as_bytes(data, 0)
@@ -351,6 +365,7 @@ cdef class Parser:
     cdef object groups, first_group
 
     def __cinit__(self, layout, labels, groups, int cleaning, int64_t given_width, int64_t width, bint keep_total, bint total_matters, bint inline_targets=False):
+        import numpy as np
         cdef lf_parser *parser = &self.parser
         parser.layout = layout_of(layout)
         self.labels, self.sparse_names = Names(), Names()
@@ -384,6 +399,7 @@ cdef class Parser:
         return self.groups[:, 7] != 0
 
     def parse(self, data, list_starts, list_lines, given=None, given_targets=None, bint with_spans=False):
+        import numpy as np
         cdef lf_piece piece
         memset(&piece, 0, sizeof(piece))
         piece.lists = len(list_lines)

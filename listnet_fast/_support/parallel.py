@@ -4,23 +4,28 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Generator, Iterator, Sequence
+from queue import SimpleQueue
+from typing import Generic, TypeVar
 
 from .cgroups import core_limits
-from .options import Whole
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _TASKS_PER_THREAD = 8  # how far `stream` runs ahead of its consumer
+_PREFETCHED = 4  # the same for `prefetched`
 
 
 def thread_count(asked: int | None) -> int:
     """The number asked for, or that of the cores which this process may use."""
+    from .options import Whole  # which imports NumPy, and the rest of this module is used before
+
     count: int | None = Whole(at_least=1).check("threads", asked)
-    if count is not None:
-        return count
+    return count or usable_cores()
+
+
+def usable_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min([cores or 1, *core_limits()])
 
@@ -66,3 +71,49 @@ def stream(
     step = _TASKS_PER_THREAD * threads
     for start in range(0, len(items), step):
         yield from each(function, items[start : start + step], threads)
+
+
+class Background(Generic[Result]):
+    """A call on a thread of its own. concurrent.futures would take longer to import."""
+
+    def __init__(self, function: Callable[[], Result]) -> None:
+        self._failure: Exception | None = None
+        self._thread = threading.Thread(target=self._run, args=[function], daemon=True)
+        self._thread.start()
+
+    def _run(self, function: Callable[[], Result]) -> None:
+        try:
+            self._result = function()
+        except Exception as error:
+            self._failure = error
+
+    def result(self) -> Result:
+        """Waits for the call, and returns or raises what it did."""
+        self._thread.join()
+        if self._failure:
+            raise self._failure
+        return self._result
+
+
+def prefetched(chunks: Iterator[bytes]) -> Generator[bytes, None, None]:
+    """The same chunks, which another thread makes a few ahead. Close it to end that thread."""
+    made: SimpleQueue[bytes | None] = SimpleQueue()
+    wanted: SimpleQueue[bool] = SimpleQueue()
+
+    def make() -> None:
+        try:
+            while wanted.get() and (chunk := next(chunks, None)) is not None:
+                made.put(chunk)
+        finally:
+            made.put(None)
+
+    for _ in range(_PREFETCHED):
+        wanted.put(True)
+    making = Background(make)
+    try:
+        for chunk in iter(made.get, None):
+            yield chunk
+            wanted.put(True)
+    finally:
+        wanted.put(False)
+        making.result()

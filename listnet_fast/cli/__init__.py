@@ -76,5 +76,28 @@ def run(argv: Sequence[str]) -> int:
     return exit_status(lambda: _dispatch(argv))
 
 
+def _start_reading(argv: Sequence[str]) -> None:
+    """Starts on the n-best files before the slow imports, which the real parser needs first."""
+    glance = argparse.ArgumentParser(add_help=False, exit_on_error=False, allow_abbrev=False)
+    glance.add_argument("--nbest", nargs="+", action="extend")
+    glance.add_argument("--encoding", default="utf-8")
+    glance.add_argument("--threads", type=int)
+    glance.add_argument("--cache")
+    try:
+        args, _ = glance.parse_known_args(argv)
+    except argparse.ArgumentError:
+        return
+    if args.nbest and not args.cache:  # a cache may spare reading them
+        from .._support.parallel import usable_cores
+        from ..formats import read_ahead
+
+        read_ahead.start(args.nbest, args.encoding, args.threads or usable_cores())
+
+
 def main(*command: str) -> NoReturn:
-    own_process(lambda: run([*command, *sys.argv[1:]]))
+    def work() -> None:
+        argv = [*command, *sys.argv[1:]]
+        _start_reading(argv)
+        _dispatch(argv)
+
+    own_process(lambda: exit_status(work))

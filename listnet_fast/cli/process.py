@@ -71,6 +71,7 @@ def own_process(work: Callable[[], int]) -> NoReturn:
     os.close(descriptor)
     sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
     gc.set_threshold(200_000)
+    sys.setswitchinterval(1e-4)  # a thread between two kernels waits this long for one that imports
     status = work()
     try:
         sys.stderr.flush()

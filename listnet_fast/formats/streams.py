@@ -8,14 +8,16 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, NamedTuple, cast
 
 from .._kernels.parsing import MAX_LINE
+from .._support.parallel import prefetched
 from ..errors import InputError, at
 
 Path = str | os.PathLike[str]
+Follower = Callable[[int, int], object]  # gets a growing file, and the end of its whole lines
 
 LINE_TOO_LONG = f"the line is longer than the limit of {MAX_LINE >> 20} MiB"
 NOT_UTF8 = "the text is not UTF-8; name its encoding with --encoding, such as latin-1 or utf-16"
@@ -27,12 +29,24 @@ _COMPRESSED = re.compile(
 _CHUNK = 1 << 20
 
 
+class Scan(NamedTuple):
+    """What `parsing.scan` found in the lines that start before byte `last`, since the last scan."""
+
+    style: str
+    last: int
+    ids: bytes
+    id_offsets: bytes
+    runs: bytes
+    lines: int
+
+
 class InputFile(NamedTuple):
     """UTF-8 that can be read at any position: the user's file, or an unnamed unpacked copy."""
 
     name: str
     handle: IO[bytes]
     size: int
+    scans: Sequence[Scan] = ()  # of its start, if that was indexed while it was being opened
 
     def line_at(self, offset: int) -> bytes:
         """The line that starts here, with a line feed even if the file ends without one."""
@@ -69,6 +83,13 @@ def _compression(file: io.BufferedReader) -> str | None:
     """The kind that its first bytes show. xopen would go by its name."""
     found = _COMPRESSED.match(file.peek(10))
     return found.lastgroup if found else None
+
+
+def is_compressed(path: Path) -> bool:
+    """For a regular file. One that cannot be read is not, and gets its error when it is opened."""
+    with suppress(OSError), _open(path) as file:
+        return _compression(file) is not None
+    return False
 
 
 def _unpacked(file: io.BufferedReader, name: str) -> Iterator[bytes]:
@@ -121,13 +142,19 @@ def read_utf8(path: Path, encoding: str = "utf-8") -> bytes:
     return data
 
 
-def spool(name: str, chunks: Iterable[bytes], closing: ExitStack) -> InputFile:
+def spool(
+    name: str, chunks: Iterable[bytes], closing: ExitStack, follow: Follower | None = None
+) -> InputFile:
     """Writes chunks to a temporary file that has no name, so that nothing can leave it behind."""
     import tempfile
 
     copy = closing.enter_context(tempfile.TemporaryFile(buffering=_CHUNK))  # noqa: SIM115
     try:
-        copy.writelines(chunks)
+        for chunk in chunks:
+            copy.write(chunk)
+            if follow and (whole := chunk.rfind(b"\n") + 1):
+                copy.flush()
+                follow(copy.fileno(), copy.tell() - len(chunk) + whole)
         copy.flush()
     except OSError as error:
         raise InputError(
@@ -137,14 +164,26 @@ def spool(name: str, chunks: Iterable[bytes], closing: ExitStack) -> InputFile:
     return InputFile(name, copy, copy.tell())
 
 
-def open_input(path: Path, encoding: str, closing: ExitStack) -> InputFile:
-    """Opens a file for reading at any position, until `closing` is closed."""
+def open_input(
+    path: Path, encoding: str, closing: ExitStack, follow: Follower | None = None
+) -> InputFile:
+    """Opens a file for reading at any position, until `closing` is closed.
+
+    With `follow`, a second thread unpacks while this one writes the copy and follows it.
+    """
     file, name = closing.enter_context(_open(path)), name_of(path)
     status = os.fstat(file.fileno())
     in_place = stat.S_ISREG(status.st_mode) and file.tell() == 0 and _codec(encoding) == "utf-8"
     if in_place and not _compression(file):
         return InputFile(name, file, status.st_size)
-    return spool(name, _chunks(file, name, encoding), closing)
+    chunks = _chunks(file, name, encoding)
+    if follow is None:
+        return spool(name, chunks, closing)
+    ahead = prefetched(chunks)
+    try:
+        return spool(name, ahead, closing, follow)
+    finally:
+        ahead.close()
 
 
 @contextmanager

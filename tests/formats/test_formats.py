@@ -47,7 +47,7 @@ def test_a_format_is_read_however_it_was_saved(name):
 def test_a_format_is_read_alike_in_many_pieces(name, monkeypatch):
     monkeypatch.setattr(source, "BATCH_BYTES", 8)
     for size in (1, 7, 50):
-        monkeypatch.setattr(index, "_RANGE", size)
+        monkeypatch.setattr(index, "SCAN_BYTES", size)
         sample = SAMPLES[name]
         assert read(written(sample.content), per_source=sample.per_source) == sample.rows
 

@@ -15,7 +15,8 @@ from ..._support.parallel import each
 from ..._support.texts import Texts
 from ...errors import InputError, at, quoted
 from ..base import MAX_LIST_LINES
-from ..streams import InputFile
+from ..read_ahead import SCAN_BYTES
+from ..streams import InputFile, Scan
 from .faults import explain
 from .layout import Layout
 
@@ -23,8 +24,6 @@ if TYPE_CHECKING:
     from .base import TextFormat
 
 MAX_LIST_BYTES = 1 << 30
-
-_RANGE = 8 << 20  # bytes scanned by one task
 
 
 class Runs(NamedTuple):
@@ -41,50 +40,76 @@ class Runs(NamedTuple):
         return Runs(*(column[which] for column in self))
 
 
-def _scan(
-    file: InputFile, names: Names, format: TextFormat, style: str, per_source: int, threads: int
-) -> tuple[Ints, Ints, Ints, Ints, Ints]:
+def _scans(
+    file: InputFile, format: TextFormat, style: str, per_source: int, threads: int
+) -> list[Scan]:
+    """Those of the whole file: the ones that were made while it was opened, and the rest."""
     faults: dict[int, parsing.Fault] = {}
     counted, before = not format.has_ids, 0
 
-    def scan(first: int) -> tuple[Texts, Ints, int] | None:
+    def scan(first: int) -> Scan | None:
         nonlocal before
         if faults and first > min(faults):
             return None
-        last = min(first + _RANGE, file.size)
+        last, handle = min(first + SCAN_BYTES, file.size), file.handle.fileno()
         try:
-            found = parsing.scan(file.handle.fileno(), first, last, style, per_source, before)
+            found = Scan(style, last, *parsing.scan(handle, first, last, style, per_source, before))
         except parsing.Fault as fault:
             faults[first] = fault
             return None
-        before += int(found[1][:, 3].sum()) if counted else 0
+        before += int(_runs_of(found)[:, 3].sum()) if counted else 0
         return found
 
-    found, line = [np.empty((0, 4), np.int64)], 1
-    for result in each(scan, range(0, file.size, _RANGE), 1 if counted else threads):
+    scans = [early for early in file.scans if early.style == style]
+    starts = range(scans[-1].last if scans else 0, file.size, SCAN_BYTES)
+    for result in each(scan, starts, 1 if counted else threads):
         if result is None:
-            fault = faults[min(faults)]
+            fault, line = faults[min(faults)], 1 + sum(earlier.lines for earlier in scans)
             raise at(file.name, line + fault.place, explain(fault, format.shape))
-        keys, runs, lines = result
-        if not counted:
-            runs[:, 0] = names.add(keys)[runs[:, 0]]
-        runs[:, 2] += line
-        line += lines
-        found.append(runs)
-    ids, offsets, first_lines, rows = np.concatenate(found).T
+        scans.append(result)
+    return scans
+
+
+def _runs_of(scan: Scan) -> Ints:
+    return np.frombuffer(scan.runs, np.int64).reshape(-1, 4)
+
+
+def _joined(scans: Sequence[Scan], names: Names | None) -> Ints:
+    """The (id, offset, line, rows) of each run, which do not show where one scan ended."""
+    found, line = [np.empty((0, 4), np.int64)], 1
+    for scan in scans:
+        runs = _runs_of(scan) + np.array([0, 0, line, 0])
+        if names is not None and len(runs):
+            ids = Texts(np.frombuffer(scan.ids, np.uint8), np.frombuffer(scan.id_offsets, np.int64))
+            runs[:, 0] = names.add(ids)[runs[:, 0]]
+        if len(runs) and len(found) > 1 and runs[0, 0] == found[-1][-1, 0]:
+            found[-1][-1, 3] += runs[0, 3]
+            runs = runs[1:]
+        if len(runs):
+            found.append(runs)
+        line += scan.lines
+    return np.concatenate(found)
+
+
+def _scan(
+    file: InputFile, names: Names, format: TextFormat, style: str, per_source: int, threads: int
+) -> tuple[Ints, Ints, Ints, Ints, Ints]:
+    counted = not format.has_ids
+    runs = _joined(_scans(file, format, style, per_source, threads), None if counted else names)
+    ids, offsets, first_lines, rows = runs.T
     if not len(ids):
         raise InputError(f"{file.name}: the file is empty: it holds no hypothesis")
     # One more byte at the end stands for the line feed that the file lacks.
     end = file.size + (os.pread(file.handle.fileno(), 1, file.size - 1) != b"\n")
-    if counted and before % per_source:
+    if counted and (total := int(rows.sum())) % per_source:
         whole = np.searchsorted(ids, ids[-1])
         end = offsets[whole]
-        left_over = os.pread(file.handle.fileno(), min(file.size - end, _RANGE), end)
+        left_over = os.pread(file.handle.fileno(), min(file.size - end, SCAN_BYTES), end)
         if whole and not left_over.strip():  # blank lines after the last list
-            ids, offsets, first_lines, rows = np.concatenate(found)[:whole].T
+            ids, offsets, first_lines, rows = runs[:whole].T
         else:
             raise InputError(
-                f"{file.name}: its {before:,} hypotheses do not divide into lists of {per_source:,}"
+                f"{file.name}: its {total:,} hypotheses do not divide into lists of {per_source:,}"
                 "; check --per-source, and look for a line break inside a hypothesis"
             )
     return ids, offsets, np.diff(offsets, append=end), first_lines, rows

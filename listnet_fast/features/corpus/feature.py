@@ -11,7 +11,7 @@ from ..._support.texts import Texts
 from ...errors import InputError, counted, note, quoted
 from ...formats.base import Source
 from ...formats.batch import Batch
-from ...formats.memory import without_markers
+from ...formats.sample import take_sample
 from ...formats.schema import Schema
 from ...lists.preprocessing import FeatureSpec
 from ..base import Context
@@ -23,7 +23,6 @@ from .splitting import numbered, single_words
 from .tensors import ANY, Tensors
 from .vocabulary import Vocabularies, Vocabulary, renumbered
 
-_SAMPLED_LISTS = 256
 _ENOUGH_WORDS = 100  # to judge their share of unknown ones
 _MORE_UNKNOWN = 0.3  # how far that share may lie above the corpus' own
 
@@ -78,7 +77,7 @@ class CorpusFeature(FileFeature):
                 f"{quoted(sentences[seen[0]])}. It scores those better than new text, and may get "
                 "too much weight; remove them from the corpus or from the lists"
             )
-        hypotheses = without_markers(source.first_texts(_SAMPLED_LISTS)[1], source.subwords)
+        hypotheses = take_sample(source, broad=True).first_texts
         self._check_words(words, self._vocabularies.source, f"sources of {source.name}")
         self._check_words(
             self._split_target(hypotheses),

@@ -16,6 +16,7 @@ from ..._support.texts import TextLists, Texts
 from ...errors import InputError, note
 from ...formats.base import Source
 from ...formats.batch import Batch
+from ...formats.sample import take_sample
 from ...lists.preprocessing import FeatureSpec
 from ..base import Context, Feature
 from .labels import is_reserved
@@ -25,7 +26,6 @@ from .top import ranking_of
 if TYPE_CHECKING:
     from .store import Store
 
-SAMPLED_LISTS = 128
 _IN_CAPITALS = 0.95  # the share of their letters that shows the lists to be written so
 _CHANGE_NO_VALUE = ("top", "top_by", "case", "path")  # of a text as the model sees it
 
@@ -67,7 +67,7 @@ class ModelFeature(Feature):
         if self.options.top and self.options.top_by is None:
             self.record(top_by=ranking_of(sources))
         if self.options.case is None:
-            texts = list(sources[0].first_texts(SAMPLED_LISTS)[1])
+            texts = list(take_sample(sources[0]).first_texts)
             question = ["prefers lower case", texts]
             if _in_capitals(texts) and self.fact(question, lambda: self.prefers_lower_case(texts)):
                 self.record(case="lower")

@@ -13,9 +13,10 @@ from ..._support.arrays import Doubles
 from ...errors import InputError, note, printable
 from ...formats.base import Source
 from ...formats.batch import Batch
+from ...formats.sample import take_sample
 from ...lists.preprocessing import FeatureSpec
 from ..base import Context
-from .base import SAMPLED_LISTS, one_list
+from .base import one_list
 from .extras import require
 from .files import FileFeature
 from .options import Runtime
@@ -47,7 +48,8 @@ class Ngram(FileFeature):
         return self._unknown([word.lower() for word in words]) < self._unknown(words)
 
     def check_tuning_set(self, source: Source) -> None:
-        words = " ".join(self.as_seen(list(source.first_texts(SAMPLED_LISTS)[1]))).split()
+        texts = list(take_sample(source, broad=True).first_texts)
+        words = " ".join(self.as_seen(texts)).split()
         if len(words) < _ENOUGH_WORDS:
             return
         if self.fact(["lacks most of", words], lambda: 2 * self._unknown(words) > len(words)):

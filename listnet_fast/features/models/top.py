@@ -17,10 +17,9 @@ def ranking_of(sources: Sequence[Source]) -> str:
     """One of `RANKINGS`: by the decoder's total where the lists have one, else by their order."""
     if not all(source.has_total for source in sources):
         return "order"
-    counts = next(sources[0].batches(Request(total=True))).counts()
-    if counts.no_total:
+    if next(sources[0].batches(Request(total=True))).counts().no_total:
         return "order"
-    return "highest-total" if counts.total_sign > 0 else "lowest-total"
+    return "highest-total" if sources[0].schema.total_sign > 0 else "lowest-total"
 
 
 def costs_of(batch: Batch, schema: Schema, ranking: str | None, label: str) -> Doubles:

@@ -120,17 +120,18 @@ def check_profiles(expected: Mapping[str, FeatureProfile], sample: Sample, schem
         correlation = 0.0
         if name in columns and trained.partner in columns:
             correlation = measures.correlations(columns[name])[columns[trained.partner]]
-        if difference := _difference(trained, found._replace(correlation=correlation), lists):
+        found = found._replace(correlation=correlation)
+        if difference := _difference(trained, found, lists, absent=name not in columns):
             raise _refusal(f"{printable(name)} {difference}")
 
 
-def _difference(trained: FeatureProfile, found: FeatureProfile, lists: int) -> str:
+def _difference(trained: FeatureProfile, found: FeatureProfile, lists: int, absent: bool) -> str:
     """How a feature differs in so many lists from what it was in training; empty if it does not."""
     if not found.lists:
         always = trained.present == 1 and trained.lists >= _ENOUGH_LISTS
         # The chance that it would be constant in all these lists.
         unlikely = (1 - min(trained.varies, 0.9)) ** min(lists, 2 * trained.lists) < 1e-6
-        if not found.present and (always or unlikely):
+        if (absent and always) or (unlikely and not found.present):
             return "is missing or always 0 here, which it was not in training"
         return "is constant within every list, which it was not in training" if unlikely else ""
     if not trained.lists:

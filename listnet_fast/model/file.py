@@ -66,6 +66,8 @@ def fields_of(text: bytes, name: str) -> dict[str, Any]:
         raise InputError(f"{name}: not a model file: {error}") from None
     if not isinstance(data, dict) or "format" not in data:
         raise InputError(f'{name}: not a model file: it has no "format"')
+    if not is_finite_number(data["format"]):
+        raise InputError(f'{name}: not a model file: "format" must be a number, such as {FORMAT}')
     if data["format"] not in (1, FORMAT):
         raise InputError(
             f"{name}: this release reads models of format 1 to {FORMAT}; upgrade listnet-fast"

@@ -202,6 +202,14 @@ def test_lists_that_share_a_reference_or_a_source_form_one_group():
     assert sentence_groups(prints).tolist() == [0, 1, 1, 3, 1, 5, 0, 1]
 
 
+def test_a_feature_may_be_0_throughout_a_single_list(run, dev):
+    run(*TRAIN)
+    lines = [
+        f"0 ||| {text} ||| good= {k} bad= 0 noise= 1 {k} ||| -1" for k, text in enumerate("ab")
+    ]
+    assert run("rescore", "--model", "m.json", "--nbest", write_lines("one", lines)).lines == ["b"]
+
+
 def test_fingerprints_never_change():
     assert hashes(Texts.of(["", "a cat ", "the cat sat on the mat "])).tolist() == [
         -2969129365836224189,

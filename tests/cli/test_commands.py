@@ -137,6 +137,7 @@ def test_a_failure_is_one_line_and_touches_no_file(run, dev, options, message):
         ("[" * 100_000, "not a model file"),
         ("[1]", 'no "format"'),
         ('{"format": 3}', "upgrade"),
+        ('{"format": "2"}', "must be a number"),
         ('{"format": 1}', 'no "weights"'),
         ('{"format": 1, "weights": [1]}', '"weights" has the wrong type'),
         ('{"format": 1, "weights": {"a": NaN}}', "weight of a is not a finite number"),

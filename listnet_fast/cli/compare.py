@@ -1,12 +1,15 @@
 """Run every tuner on the same lists, and print their dev and test scores beside no rescoring.
 
 Without held-out lists, the test score comes from cross-validation. Features given by --feature or
---add come in one at a time, with a table for each, unless --ablate groups them otherwise.
+--add, and models, come in one at a time, with a table for each, unless --ablate or --stage groups
+them otherwise.
 
 examples:
   listnet-fast compare --nbest dev.nbest --ref dev.ref --test-nbest test.nbest --test-ref test.ref
   listnet-fast compare --nbest dev.nbest --ref dev.ref --add consensus,words --plots figures
   listnet-fast compare --nbest dev.nbest --ref dev.ref --methods listnet,mert --ablate LM0 --json
+  listnet-fast compare --nbest dev.nbest --ref dev.ref --src dev.src --feature-model nce.model \\
+      --feature-model soul.model --stage nce --stage soul --stage nce,soul
 """
 
 from __future__ import annotations
@@ -38,6 +41,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="NAME,...",
         help="a group of features to leave out at first; repeat it to add several in turn",
     )
+    add(
+        "--stage",
+        action="append",
+        metavar="NAME,...",
+        help="like --ablate, but each group is added to the base alone; groups may share features",
+    )
     add("--seed", default=0, metavar="N", help="default: 0")
     add("--json", action="store_true", help="print JSON in place of the table")
     add("--plots", metavar="DIR", help="draw tuners.png, convergence.png and range.png there")
@@ -60,6 +69,7 @@ def run(args: Namespace) -> None:
             folds=args.cv,
             methods=args.methods,
             ablate=args.ablate,
+            stages=args.stage,
             curves=bool(args.plots),
             seed=args.seed,
             progress=bar,

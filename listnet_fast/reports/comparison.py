@@ -10,7 +10,7 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -56,6 +56,7 @@ def compare(
     folds: int | None = None,
     methods: str | Sequence[str] = tuple(CONTENDERS),
     ablate: Sequence[str | Sequence[str]] | None = None,
+    stages: Sequence[str | Sequence[str]] | None = None,
     curves: bool = False,
     seed: int = 0,
     progress: Progress = quiet,
@@ -70,6 +71,8 @@ def compare(
         methods: Names among those of `CONTENDERS`. The others are also tested against the first.
         ablate: Groups of features. The first stage lacks them all, and each further stage adds
             one group. By default each of `Input.features` and of `add` is a group.
+        stages: In place of `ablate`, groups that do not accumulate: each further stage adds its
+            group to the first, and is tested against that. Groups may share features.
         curves: Whether to measure the published method's convergence and range, for `plots.draw`.
         seed: That of the tuners.
         progress: As for `read`.
@@ -81,30 +84,24 @@ def compare(
     reading = reading._replace(runtime=replace(reading.runtime, run=Run(rereads=True)))
     tuners, sets = _tuners(methods, seed), list(map(as_input, sets))
     added_names = [spec.name[1:] for spec in reading.features.add]
-    groups = [(name,) for name in dict.fromkeys([*sets[0].features, *added_names])]
-    if ablate is not None:
-        groups = [NameList().check("ablate", group) for group in ablate]
-    waiting = [name for group in groups for name in group]
-    if len(set(waiting)) < len(waiting) or not all(groups):
-        raise InputError("each --ablate needs a name, and no name may stand twice")
-    stages: list[list[Row]] = []
+    plans = _plans(list(dict.fromkeys([*sets[0].features, *added_names])), ablate, stages)
+    tables: list[list[Row]] = []
     with ExitStack() as closing:
         sets = [_rereadable(files, closing) for files in sets]
         test = test and _rereadable(as_input(test), closing)
         whole = _Stage(sets, test, 4 if folds is None else folds, reading)
         whole.score_ahead(progress)
-        for added in [(), *groups]:
-            waiting = waiting[len(added) :]
-            stage = whole.without(waiting)
+        for plan in plans:
+            stage = whole.without(plan.lacks)
             rows: list[Row] = []
             for i, (name, tuner) in enumerate(tuners.items()):
-                row = Row(added, name, *stage.run(tuner))
+                row = Row(plan.added, name, *stage.run(tuner))
                 first = _versus(rows[0], row) if rows else None
-                before = _versus(stages[-1][i], row) if stages else None
+                before = _versus(tables[plan.before][i], row) if tables else None
                 rows.append(row._replace(versus_first=first, versus_before=before))
-                progress("comparing", 1, len(tuners) * (len(groups) + 1))
-            stages.append(rows)
-        rows = [row for rows in stages for row in rows]
+                progress("comparing", 1, len(tuners) * len(plans))
+            tables.append(rows)
+        rows = [row for rows in tables for row in rows]
         if not any(row.result for row in rows):
             raise InputError(rows[-1].problem)
         lists = stage.lists(tuner)
@@ -115,6 +112,40 @@ def compare(
             Score.of(lists.metric, lists.best_stats()),
             _curves(whole.without(added_names), seed, progress) if curves else None,
         )
+
+
+class _Plan(NamedTuple):
+    """Which features a stage has."""
+
+    added: tuple[str, ...]
+    lacks: list[str]
+    before: int  # the stage that it adds to, and is tested against
+
+
+def _plans(
+    given: Sequence[str],
+    ablate: Sequence[str | Sequence[str]] | None,
+    stages: Sequence[str | Sequence[str]] | None,
+) -> list[_Plan]:
+    """The base and each further stage. Unless others are asked for, `given` come in one by one."""
+    if stages is None:
+        groups = [(name,) for name in given]
+        if ablate is not None:
+            groups = [NameList().check("ablate", group) for group in ablate]
+        lacks = [name for group in groups for name in group]
+        if len(set(lacks)) < len(lacks) or not all(groups):
+            raise InputError("each --ablate needs a name, and no name may stand twice")
+        plans = [_Plan((), lacks, 0)]
+        for before, group in enumerate(groups):
+            plans.append(_Plan(group, plans[before].lacks[len(group) :], before))
+        return plans
+    if ablate is not None:
+        raise InputError("give --ablate or --stage, not both")
+    groups = [NameList().check("stage", group) for group in stages]
+    if len(set(map(frozenset, groups))) < len(groups) or not all(groups):
+        raise InputError("each --stage needs a name, and no stage may stand twice")
+    lacks = list(dict.fromkeys(name for group in groups for name in group))
+    return [_Plan(group, [x for x in lacks if x not in group], 0) for group in [(), *groups]]
 
 
 @dataclass
@@ -196,7 +227,7 @@ class _Stage:
         found = weight_places(lists, [*self.zeroed, *(PER_TOKEN + name for name in self.zeroed)])
         for name in self.zeroed:
             if name not in found and name not in (TOTAL, LENGTH):
-                raise InputError(f"--ablate {name}: the lists have no such feature")
+                raise InputError(f"a stage names {name}, but the lists have no such feature")
         return tuple(found)
 
 

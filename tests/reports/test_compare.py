@@ -62,6 +62,20 @@ def test_ablation_finds_the_group_that_matters(run, dev, heldout):
     )
 
 
+def test_a_stage_adds_its_group_to_the_base_alone(run, dev, heldout):
+    def rows(*groups):
+        options = ("--methods", "pure", "--add", "consensus", "--decoder-only", "--json")
+        return json.loads(run("compare", *DEV, *TEST, *options, *groups).out)["rows"]
+
+    found = rows("--stage", "good", "--stage", "bad,consensus", "--stage", "good,bad,consensus")
+    assert [len(row["added"]) for row in found] == [0, 1, 2, 3]
+    in_turn = rows("--ablate", "bad,consensus", "--ablate", "good")
+    assert [found[i]["test"] for i in (0, 2, 3)] == [row["test"] for row in in_turn]
+    for row in found[1:]:
+        gain = row["test"]["value"] - found[0]["test"]["value"]
+        assert row["versus_before"]["gain"] == pytest.approx(gain)
+
+
 def test_no_tuner_sees_an_ablated_feature(dev, heldout):
     found = compare([dev.files], heldout.files, add=["per-token"], ablate=[["good", "bad"]])
     for row in found.rows:
@@ -97,7 +111,10 @@ def test_a_pipe_serves_as_a_file(run, dev):
     "options, cause",
     [
         ("--methods listnet,mira", "choose from listnet, pure, paper"),
-        ("--ablate god", "--ablate god: the lists have no such feature"),
+        ("--ablate god", "names god, but the lists have no such feature"),
+        ("--stage good --stage god", "names god, but the lists have no such feature"),
+        ("--stage good,bad --stage bad,good", "twice"),
+        ("--stage good --ablate bad", "not both"),
         ("--ablate good --ablate good", "twice"),
         ("--cv 1", "expected from 2"),
         ("--cv 2 " + " ".join(TEST), "not both"),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, ClassVar, NamedTuple
 
@@ -28,6 +28,8 @@ class Context(NamedTuple):
     tokenizer: Tokenizer
     source_tokenizer: Tokenizer
     progress: Progress = quiet  # for a feature that takes long over one batch
+    # Told how many sparse features are about to be made, it refuses if they would not fit.
+    reserve: Callable[[int], object] | None = None
 
     def source_words(self, batch: Batch) -> TextLists:
         assert batch.sources is not None

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from .._kernels import terms
+from .._kernels.names import Names
 from .._kernels.words import count_words
 from .._support.arrays import Ints
+from .._support.texts import TextLists
 from .._support.tokenizers import Tokenizer, suitable_tokenizer
 from ..formats.base import Source
 from ..formats.batch import Batch
@@ -36,6 +40,16 @@ class Lexicon(Terms):
 
     def compute(self, batch: Batch, context: Context) -> SparseRows:
         words, sources = batch.words(context.tokenizer), context.source_words(batch)
+        if context.reserve is not None:
+            context.reserve(_pairs_of_longest_list(words, sources))
         return SparseRows(
             terms.count(words, "lexicon", batch.names, sources=sources), batch.text_of
         )
+
+
+def _pairs_of_longest_list(words: TextLists, sources: TextLists) -> int:
+    sizes = np.diff(words.offsets[words.bounds]) * np.diff(sources.offsets[sources.bounds])
+    longest, targets, partners = int(sizes.argmax()), Names(), Names()
+    terms.count(words.part(longest, longest + 1), "words", targets)
+    terms.count(sources.part(longest, longest + 1), "words", partners, varying=False)
+    return len(targets) * len(partners)

@@ -50,6 +50,7 @@ class Lists:
     fingerprints: Ints  # by position among all lists; see checks/overlap.py
     expectations: Expectations = Expectations()
     inputs: tuple[Path, ...] = ()  # the files that they were read from
+    origin: Any = None  # the sets and the options that they were read with, to read them again
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -28,6 +28,7 @@ from ..metrics.function import FunctionMetric
 from ..model.model import Model
 from ..tuners.base import Fit
 from ..tuners.options import METHODS, TunerOptions
+from ..tuners.rules import strongest_rule
 from ..tuners.run import tune
 
 
@@ -84,7 +85,8 @@ def read_lists(sets: Sequence[Input], options: ReadOptions, progress: Progress =
     if options.storage.backend == "numpy":
         from ..reference import reading
 
-        return reading.load(sets, options.metric, specs, with_defaults)
+        lists = reading.load(sets, options.metric, specs, with_defaults)
+        return replace(lists, origin=(tuple(sets), options))
     features, threads = load_features(specs, options.runtime), options.runtime.threads
     scoring, storage = options.metric, options.storage
     kinds = {spec.kind for spec in specs}
@@ -92,7 +94,8 @@ def read_lists(sets: Sequence[Input], options: ReadOptions, progress: Progress =
     if has_code or (kinds & FROM_MODELS.keys() and any(files.in_memory for files in sets)):
         storage = replace(storage, cache=None)  # it then keeps the models' scores alone
     lists = load(sets, scoring, options.input, features, with_defaults, threads, progress, storage)
-    return replace(lists, inputs=tuple(map(os.path.abspath, paths_of(*sets))))
+    inputs = tuple(map(os.path.abspath, paths_of(*sets)))
+    return replace(lists, inputs=inputs, origin=(tuple(sets), options))
 
 
 def train(lists: Lists, options: TunerOptions, progress: Progress = quiet) -> tuple[Model, Fit]:
@@ -110,11 +113,18 @@ def model_of(lists: Lists, fit: Fit, options: TunerOptions) -> Model:
     sparse = fit.weights[lists.width + used].tolist()
     weights.update(zip(lists.sparse_names.take(used), sparse, strict=True))
     prints = np.sort(lists.fingerprints[lists.ids], axis=None)
+    rule = fit.rule or strongest_rule(lists, options)
+    baseline = {"name": rule.name, "column": rule.column, "sign": rule.sign}
     return Model(
         weights,
         required=tuple(group.name for group in lists.groups if group.required),
         preprocessing=lists.preprocessing,
-        training={"metric": lists.metric.signature, **options.settings(), "steps": list(fit.steps)},
+        training={
+            "metric": lists.metric.signature,
+            **options.settings(),
+            "rule": baseline,
+            "steps": list(fit.steps),
+        },
         scorer=fit.scorer,
         expectations=lists.expectations,
         tuned_on=prints[np.flatnonzero(np.diff(prints, prepend=0))],

@@ -20,10 +20,20 @@ from ..scorers.linear import Scorer
 from .options import TunerOptions
 
 
+class Rule(NamedTuple):
+    """A way to choose a hypothesis without any tuning."""
+
+    name: str  # as a sentence would have it
+    weights: Doubles  # on the features' own scale; all 0 for the first hypothesis
+    column: str = ""  # the dense column that it chooses by, if it is such a rule
+    sign: int = 1  # -1 if that column's lowest value wins
+
+
 class Fit(NamedTuple):
     weights: Doubles  # on the features' own scale: the dense columns, then the sparse features
     steps: Sequence[str]  # what was done, for the summary
     scorer: Scorer = Scorer()
+    rule: Rule | None = None  # the strongest simple one on the tuning set, if it was looked for
 
     def best_stats(self, lists: Lists) -> Floats:
         """The (statistics, lists) of the hypotheses that this fit chooses."""

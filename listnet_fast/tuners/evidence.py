@@ -10,6 +10,8 @@ from .._support.arrays import Doubles
 from ..lists.container import Lists
 from ..objectives.expected import linearise
 
+_ENOUGH = 100  # lists
+
 
 def gain_slopes(lists: Lists, sums: Doubles) -> Doubles:
     """s, such that s . (a change in one list's statistics) is that list's share of the gain.
@@ -33,6 +35,10 @@ def z_scores(gains: Doubles, squares: Doubles, count: int) -> Doubles:
     return scores
 
 
-def luckiest(tries: int) -> float:
-    """sqrt(2 ln tries): a z-score that the best of so many useless tries seldom reaches."""
-    return math.sqrt(2 * math.log(max(tries, 2)))
+def bar(tries: int, count: int) -> float:
+    """The z-score that the best of so many tries on `count` lists must reach to be believed.
+
+    sqrt(2 ln tries) is about what the luckiest of them gets. Fewer lists need more than that and
+    more lists less, since the harm that a lucky try can do shrinks with the standard error.
+    """
+    return math.sqrt(2 * math.log(max(tries, 2)) * _ENOUGH / count)

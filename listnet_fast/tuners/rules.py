@@ -2,41 +2,36 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 
 from .._kernels import passes
 from .._support.arrays import Doubles, Flags
 from ..formats.schema import TOTAL, UNLABELLED
 from ..lists.container import Lists, summed
-from .base import starting_point
-from .evidence import corpus_gains, gain_slopes, luckiest, z_scores
+from .base import Rule, starting_point
+from .evidence import bar, corpus_gains, gain_slopes, z_scores
 from .options import TunerOptions
 
 SYSTEM = "system:"  # stands before a system's name in the feature that marks its hypotheses
 FIRST = "the first hypothesis"
 
 
-class Rule(NamedTuple):
-    name: str  # as a sentence would have it
-    weights: Doubles  # on the features' own scale; all 0 for the first hypothesis
-    column: str = ""  # the dense column that it chooses by, if it is such a rule
-    sign: int = 1  # -1 if that column's lowest value wins
-
-
 def column_names(lists: Lists) -> list[str]:
     return [name for group in lists.groups for name in group.columns]
+
+
+def rule_name(column: str, sign: int = 1) -> str:
+    if column.startswith(SYSTEM) and sign > 0:
+        return f"the system {column.removeprefix(SYSTEM)}"
+    what = {TOTAL: "total", UNLABELLED: "score"}.get(column, column)
+    return f"the {'highest' if sign > 0 else 'lowest'} {what}"
 
 
 def column_rule(lists: Lists, column: int, sign: int = 1) -> Rule:
     """Chooses the hypothesis with the highest value in a dense column, or the lowest."""
     name, weights = column_names(lists)[column], np.zeros(lists.size)
     weights[column] = sign
-    if name.startswith(SYSTEM) and sign > 0:
-        return Rule(f"the system {name.removeprefix(SYSTEM)}", weights, name)
-    what = {TOTAL: "total", UNLABELLED: "score"}.get(name, name)
-    return Rule(f"the {'highest' if sign > 0 else 'lowest'} {what}", weights, name, sign)
+    return Rule(rule_name(name, sign), weights, name, sign)
 
 
 def strongest_rule(lists: Lists, options: TunerOptions = TunerOptions()) -> Rule:
@@ -71,7 +66,9 @@ def _clearly_better_feature(lists: Lists, rule: Rule, sums: Doubles, free: Flags
     weights, slopes = lists.from_raw(rule.weights), gain_slopes(lists, sums)
     changes = lists.sum(passes.single_feature_changes, weights, slopes)
     gains = corpus_gains(lists, sums, sums[:, None] + changes[:, :-1].T)
-    clear = tried & (z_scores(gains, changes[:, -1], len(lists)) > luckiest(int(tried.sum())))
+    clear = tried & (
+        z_scores(gains, changes[:, -1], len(lists)) > bar(int(tried.sum()), len(lists))
+    )
     if not clear.any():
         return None
     column, lowest = divmod(int(np.argmax(gains * clear)), 2)

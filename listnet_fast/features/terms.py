@@ -48,8 +48,12 @@ class Lexicon(Terms):
 
 
 def _pairs_of_longest_list(words: TextLists, sources: TextLists) -> int:
-    sizes = np.diff(words.offsets[words.bounds]) * np.diff(sources.offsets[sources.bounds])
+    sizes = _bytes_by_list(words) * _bytes_by_list(sources)
     longest, targets, partners = int(sizes.argmax()), Names(), Names()
     terms.count(words.part(longest, longest + 1), "words", targets)
     terms.count(sources.part(longest, longest + 1), "words", partners, varying=False)
     return len(targets) * len(partners)
+
+
+def _bytes_by_list(texts: TextLists) -> Ints:
+    return np.diff(texts.texts.offsets[texts.bounds])

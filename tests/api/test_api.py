@@ -4,6 +4,7 @@ import inspect
 import json
 import os
 import re
+import shutil
 from pathlib import Path
 
 import generated_text
@@ -29,11 +30,13 @@ def candidates(lists):
     return lf.Candidates(lists.texts, lists.totals, features, lists.refs)
 
 
-def test_the_documented_examples_run(run, dev, heldout):
+def test_the_documented_examples_run(run):
+    shutil.copytree(Path(lf.__file__).parent / "sample", ".", dirs_exist_ok=True)
     names = {}
     exec("".join(code for code in EXAMPLES if "transformers" not in code), names)
-    assert names["best"] == run("rescore", "--model", "model.json", "--nbest", "test.nbest").lines
-    trained = run("train", "--nbest", "dev.nbest", "--ref", "dev.ref", "--out", "-").out
+    chosen = run("rescore", "--model", "model.json", "--nbest", "test.nbest.gz").lines
+    assert names["best"] == chosen
+    trained = run("train", "--nbest", "dev.nbest.gz", "--ref", "dev.ref", "--out", "-").out
     assert trained == Path("model.json").read_text()
 
 

@@ -21,6 +21,7 @@ SUITES = [
     "scale",
     "rivals",
     "neural",
+    "corpus_models",
 ]
 
 

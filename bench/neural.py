@@ -57,13 +57,13 @@ class SortedBatches:
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
 
     def scores(self, sample: Sample) -> np.ndarray:
-        texts = [text for own in sample.lists for text in own]
+        texts = [text for group in sample.lists for text in group]
         if self.causal:
             start, end = self.tokenizer.bos_token_id, self.tokenizer.eos_token_id
             rows = self.tokenizer(texts)["input_ids"]
             inputs, labels = [[start, *row] for row in rows], [[*row, end] for row in rows]
         else:
-            prompts = [_T5_PROMPT.format(x) for own, x in zip(*sample, strict=True) for _ in own]
+            prompts = [_T5_PROMPT.format(x) for some, x in zip(*sample, strict=True) for _ in some]
             encoded = self.tokenizer(prompts, text_target=texts)
             inputs, labels = encoded["input_ids"], encoded["labels"]
         sizes = [max(len(a), len(b)) for a, b in zip(inputs, labels, strict=True)]

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .model.decoder import decoder_weights
     from .model.model import Model
     from .pipelines.reranker import Ranking, Reranker
+    from .pipelines.train_feature import train_feature
 
 __version__ = "0.2.0"
 __all__ = [
@@ -43,6 +44,7 @@ __all__ = [
     "read",
     "score_lists",
     "sentence_scores",
+    "train_feature",
 ]
 
 # Imported on first use, so that the command line can prepare the process before NumPy loads.
@@ -61,6 +63,7 @@ _HOMES = {
     "function_metric": "metrics.function",
     "neural": "features.models.specs",
     "sentence_scores": "metrics.strings",
+    "train_feature": "pipelines.train_feature",
 }
 
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from argparse import Action, ArgumentParser, Namespace
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from ..checks.options import InputOptions
 from ..checks.overwriting import check_outputs
 from ..checks.unused import refuse_unused
+from ..lists.preprocessing import FeatureSpec
 from .declared import add_declared
 
 _OUTPUTS = ("out", "weights_out", "report")  # any other argument may name an input
@@ -34,11 +35,16 @@ def parse(
     for flag in vars(args).pop("repeated"):
         refuse_unused(f"{flag} is given twice, but takes one value", args.allow_unused)
     del args.given
+    check_overwriting(args)
+    return args
+
+
+def check_overwriting(args: Namespace, features: Iterable[FeatureSpec] = ()) -> None:
+    """A command calls it again once it knows its features, whose models are inputs too."""
     if not args.overwrite:
         given = {"out": "-"} | vars(args)
         outputs = [path for name in _OUTPUTS if (path := given.pop(name, None))]
-        check_outputs(outputs, _strings(given), "give --overwrite")
-    return args
+        check_outputs(outputs, _strings(given), "give --overwrite", features)
 
 
 def _strings(value: Any) -> Iterator[str]:

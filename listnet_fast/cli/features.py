@@ -13,7 +13,6 @@ from argparse import ArgumentParser, Namespace
 
 from ..checks.options import InputOptions
 from ..features.models.options import Runtime
-from ..features.models.paths import refuse_overwriting_models
 from ..features.options import FeatureOptions
 from ..formats.streams import replacing
 from ..lists.preprocessing import SUITABLE, Preprocessing
@@ -47,7 +46,6 @@ def run(args: Namespace) -> None:
         features=(*built_in.values(), *models_of(args)),
         tokenize_source=SUITABLE,
     )
-    refuse_overwriting_models(args.out, preprocessing.features)
     with replacing(args.out) as output, Bar() as bar:
         for piece in annotate(files, preprocessing, checks, runtime, bar):
             output.write(piece.data)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .._support.options import Declaration, Switch, flag_of
+from ..checks.unused import refuse_unused
 from ..errors import OptionError
 from ..features.models import specs
 from ..features.models.labels import with_distinct_labels
@@ -20,6 +21,7 @@ from ..features.models.options import (
     Runtime,
 )
 from ..lists.preprocessing import FeatureSpec
+from .arguments import check_overwriting
 from .declared import add_declared, add_flag
 
 
@@ -99,19 +101,26 @@ def models_of(args: Namespace) -> tuple[FeatureSpec, ...]:
     given: list[tuple[str, Any]] = args.models or []
     count = sum(name in _KINDS for name, _ in given)
     if given and given[0][0] not in _KINDS:
-        name = given[0][0]
-        flags = " or ".join(_KINDS if name == "name" else _settings()[name][1])
-        if not count:
-            raise OptionError(f"{flag_of(name)} needs {flags}")
         if count > 1:
-            raise OptionError(f"with several models, {flag_of(name)} must follow the one it is for")
+            flag = flag_of(given[0][0])
+            raise OptionError(f"with several models, {flag} must follow the one it is for")
         given = sorted(given, key=lambda item: item[0] not in _KINDS)  # the only model comes first
     models: list[tuple[str, str, dict[str, Any]]] = []
     for name, value in given:
         if name in _KINDS:
             models.append((name, value, {}))
-        elif name in models[-1][2]:
-            raise OptionError(f"{flag_of(name)} is given twice for {models[-1][1]}")
-        else:
-            models[-1][2][name] = value
-    return with_distinct_labels([_KINDS[flag].make(model, **own) for flag, model, own in models])
+            continue
+        flags = list(_KINDS) if name == "name" else _settings()[name][1]
+        if not models:
+            refuse_unused(f"{flag_of(name)} needs {' or '.join(flags)}", args.allow_unused)
+            continue
+        flag, model, settings = models[-1]
+        if flag not in flags:
+            refuse_unused(f"{flag_of(name)} does not apply to {flag}", args.allow_unused)
+            continue
+        if name in settings:
+            refuse_unused(f"{flag_of(name)} is given twice for {model}", args.allow_unused)
+        settings[name] = value
+    features = [_KINDS[flag].make(model, **settings) for flag, model, settings in models]
+    check_overwriting(args, features)
+    return with_distinct_labels(features)

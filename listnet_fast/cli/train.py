@@ -15,7 +15,6 @@ import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
-from ..features.models.paths import refuse_overwriting_models
 from ..formats.streams import replacing
 from ..pipelines.train import ReadOptions, read_lists, train
 from ..reports.summary import training_summary
@@ -42,7 +41,6 @@ def run(args: Namespace) -> None:
     (sets, test), tuner = sets_of(args), tuning_of(args)
     args.decoder_only |= bool(args.weights_out)
     reading = ReadOptions.among(reading_of(args)).for_tuner(tuner)
-    refuse_overwriting_models(args.out, reading.features.add)
     check_weights_out(args, tuner.linear and not reading.features.add and not args.feature)
     verdicts = []
     with replacing(args.out) as output, Bar() as bar:

@@ -19,7 +19,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from ..features.corpus.options import TrainingOptions
-from ..features.corpus.training import train_and_write
+from ..pipelines.train_feature import train_and_write
 from .bar import Bar
 from .declared import add_declared, add_flag
 
@@ -38,5 +38,5 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     options = TrainingOptions.among(vars(args))
     with Bar() as bar:
-        report = train_and_write(args.src, args.tgt, args.out, options, bar)
+        report = train_and_write(args.src, args.tgt, args.out, options, args.allow_unused, bar)
     print(report, file=sys.stderr)

@@ -12,7 +12,7 @@ import numpy as np
 from .._support.arrays import Ints
 from ..checks.overwriting import check_outputs
 from ..features.models.function import Functions, with_functions
-from ..features.models.paths import from_file, refuse_overwriting_models
+from ..features.models.paths import from_file
 from ..formats.schema import TOTAL, ColumnGroup, feature_name
 from ..formats.streams import Path, name_of, read_utf8, replacing
 from ..lists.expectations import Expectations
@@ -77,11 +77,10 @@ class Model:
 
         Args:
             path: Where to. An existing file is replaced only once the new one is whole.
-            overwrite: Allows `path` to be a file that the model was trained on.
+            overwrite: Allows `path` to be a file that the model was trained on, or a feature's.
         """
         if not overwrite:
-            check_outputs([path], self.inputs, "give overwrite=True")
-        refuse_overwriting_models(path, self.preprocessing.features)
+            check_outputs([path], self.inputs, "give overwrite=True", self.preprocessing.features)
         with replacing(path) as output:
             output.write(self.to_json(path).encode())
 

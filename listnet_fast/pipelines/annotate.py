@@ -14,6 +14,7 @@ from .._support.parallel import thread_count
 from .._support.progress import Progress, quiet
 from .._support.texts import Texts
 from ..checks.options import InputOptions
+from ..checks.runtime import check_runtime
 from ..errors import InputError, OptionError
 from ..features import LEARNT
 from ..features.feature_set import FeatureSet, load_features
@@ -42,6 +43,7 @@ def annotate(
     for spec in preprocessing.features:
         if spec.kind in LEARNT:
             raise OptionError(f"--add {spec.kind} is learnt from a tuning set: give it to train")
+    check_runtime(runtime, preprocessing.features, options.allow_unused)
     threads = thread_count(runtime.threads)
     with ExitStack() as closing:
         lists = inspect(open_source(files, closing, threads), None, files, options)

@@ -14,6 +14,7 @@ from .._support.arrays import Doubles
 from .._support.parallel import thread_count
 from .._support.progress import Progress, quiet
 from ..checks.options import InputOptions
+from ..checks.runtime import check_runtime
 from ..checks.unused import note_counts
 from ..errors import InputError
 from ..features import BUILT_IN, LEARNT, PREFIXES, SELECTORS
@@ -71,6 +72,7 @@ class PreparedModel:
     ) -> None:
         self.model, self.options, self.threads = model, options, thread_count(runtime.threads)
         self.preprocessing = model.preprocessing
+        check_runtime(runtime, model.preprocessing.features, options.allow_unused)
         if not model.training and not model.preprocessing.subwords:  # it knows no references
             self.preprocessing = self.preprocessing._replace(subwords=SUBWORD_MARKERS)
         self._weights = WeightTable(model.weights)

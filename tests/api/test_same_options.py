@@ -22,7 +22,7 @@ ACCEPTED = [
     {"add": "consensus,words", "l2": np.logspace(-2, 0, 3)[0]},
     {"add": "length", "backend": "numpy"},
     {"decoder_only": True, "threads": np.int32(1), "max_memory": "1G"},
-    {"cache": Path("cache"), "device": "cpu", "batch_tokens": 9},
+    {"cache": Path("cache"), "device": "cpu", "batch_tokens": 9, "allow_unused": True},
     {"init": Path("start"), "freeze": "@length,good"},
     {"pure": True, "temperature": np.float32(2)},
     {"solver": "sgd", "batch_size": 3.0, "rate": 0.01, "seed": np.uint8(4), **SGD},

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..._support.options import Choice, Options, Switch, Text, Whole, flag_of, option
-from ...errors import OptionError
+from ..._support.options import Choice, Options, Switch, Text, Whole, option
 from . import MODELS
 
 # The options that only some kinds have.
@@ -61,6 +60,8 @@ class TrainingOptions(Options):
     def __post_init__(self) -> None:
         super().__post_init__()
         Choice(MODELS).check("kind", self.kind)  # it has no default
-        for name, kinds in _KINDS_WITH.items():
-            if getattr(self, name) is not None and self.kind not in kinds:
-                raise OptionError(f"{flag_of(name)} does not apply to --kind {self.kind}")
+
+    def ignored(self) -> list[str]:
+        """The options that are given, and that this kind does not have."""
+        lacks = [name for name, kinds in _KINDS_WITH.items() if self.kind not in kinds]
+        return [name for name in lacks if getattr(self, name) is not None]

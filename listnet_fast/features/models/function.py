@@ -76,12 +76,12 @@ def _name(function: Function) -> str:
 
 
 def _place(specs: list[FeatureSpec], name: str) -> int:
-    own = {place: spec for place, spec in enumerate(specs) if spec.kind == "function"}
-    places = [place for place, spec in own.items() if spec.label == name]
-    places = places or [x for x, spec in own.items() if spec.options.get("function") == name]
-    if len(places) != 1 or own[places[0]].function is not None:
-        labels = ", ".join(spec.label for spec in own.values())
-        advice = f"give a dictionary by label: {labels}" if own else "it has none"
+    functions = {place: spec for place, spec in enumerate(specs) if spec.kind == "function"}
+    places = [place for place, spec in functions.items() if spec.label == name]
+    places = places or [x for x, spec in functions.items() if spec.options.get("function") == name]
+    if len(places) != 1 or functions[places[0]].function is not None:
+        labels = ", ".join(spec.label for spec in functions.values())
+        advice = f"give a dictionary by label: {labels}" if functions else "it has none"
         raise InputError(f"{name} does not name one function of the model; {advice}")
     return places[0]
 

@@ -15,7 +15,7 @@ from ..base import Context
 from .base import ModelFeature, one_list
 from .checkpoint import Checkpoint
 from .extras import require
-from .options import PLACE, CheckpointOptions, NeuralOptions, Runtime
+from .options import BATCH_TOKENS, PLACE, CheckpointOptions, NeuralOptions, Runtime
 
 if TYPE_CHECKING:
     from .networks.scorer import TextScorer
@@ -80,7 +80,7 @@ class Neural(CheckpointFeature):
         network = Network.shared(self.checkpoint, self.options.precision, self.runtime)
         kind = Classifier if network.task == "classifier" else LanguageModel
         with network.running(self.runtime.threads):
-            return kind(network, self.options, self.runtime.batch_tokens)
+            return kind(network, self.options, self.runtime.batch_tokens or BATCH_TOKENS)
 
 
 class Similarity(CheckpointFeature):
@@ -96,4 +96,4 @@ class Similarity(CheckpointFeature):
 
         network = Network.shared(self.checkpoint, self.options.precision, self.runtime, "encoder")
         with network.running(self.runtime.threads):
-            return Embedder(network, self.options, self.runtime.batch_tokens)
+            return Embedder(network, self.options, self.runtime.batch_tokens or BATCH_TOKENS)

@@ -10,6 +10,7 @@ from ...formats.streams import Path
 from .run import Run
 
 PLACE = "{}"  # what stands for the given text in a prompt
+BATCH_TOKENS = 512
 RANKINGS = ("order", "highest-total", "lowest-total")
 
 
@@ -28,8 +29,10 @@ class Runtime(Options):
     """How the work is done here and now. No value depends on it, so no model records it."""
 
     device: str | None = option(None, Text("NAME"), "default: cuda if there is one, else cpu")
-    batch_tokens: int = option(
-        512, Whole(at_least=1), "the tokens that a neural model reads at once"
+    batch_tokens: int | None = option(
+        None,
+        Whole(at_least=1),
+        f"the tokens that a neural model reads at once (default: {BATCH_TOKENS})",
     )
     threads: int | None = option(None, Whole(at_least=1), "default: all cores")
     cache: Path | None = option(

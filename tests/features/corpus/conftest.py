@@ -9,7 +9,7 @@ from listnet_fast._support.progress import quiet
 from listnet_fast.features.corpus.corpus import read_corpus
 from listnet_fast.features.corpus.feature import CorpusFeature
 from listnet_fast.features.corpus.options import TrainingOptions
-from listnet_fast.features.corpus.training import TrainingReport, train_feature
+from listnet_fast.pipelines.train_feature import TrainingReport, train_feature
 
 from . import made_language
 

@@ -13,7 +13,7 @@ from listnet_fast.features.corpus.options import TrainingOptions
 from listnet_fast.features.corpus.ragged import DIRECTIONS, Pairs, Ragged, key_of, parts_of
 from listnet_fast.features.corpus.trainers import ibm, word_pairs
 from listnet_fast.features.corpus.trainers.job import Job
-from listnet_fast.features.corpus.training import train_feature
+from listnet_fast.pipelines.train_feature import train_feature
 
 from . import made_language
 

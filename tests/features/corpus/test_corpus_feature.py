@@ -8,8 +8,8 @@ from planted import write_lines
 
 import listnet_fast as lf
 from listnet_fast.features.corpus.options import TrainingOptions
-from listnet_fast.features.corpus.training import train_feature
 from listnet_fast.lists.preprocessing import FeatureSpec
+from listnet_fast.pipelines.train_feature import train_feature
 
 from . import made_language
 

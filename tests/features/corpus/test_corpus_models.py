@@ -17,7 +17,7 @@ from listnet_fast.features.corpus.ragged import DIRECTIONS
 from listnet_fast.features.corpus.tensors import Tensors
 from listnet_fast.features.corpus.trainers.clustering import clustered_order
 from listnet_fast.features.corpus.trainers.job import Job, Learner
-from listnet_fast.features.corpus.training import train_feature
+from listnet_fast.pipelines.train_feature import train_feature
 
 from . import made_language
 from .made_language import load, made_pairs, preferred, scores, with_wrong_word

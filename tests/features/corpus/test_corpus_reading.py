@@ -3,6 +3,7 @@
 import gzip
 import lzma
 import re
+import shutil
 import unicodedata
 from pathlib import Path
 
@@ -10,10 +11,11 @@ import numpy as np
 import pytest
 from planted import write_lines
 
+import listnet_fast as lf
 from listnet_fast.errors import InputError
 from listnet_fast.features.corpus import lines, ragged, store
 from listnet_fast.features.corpus.ragged import COPIED, RESERVED, UNKNOWN, Pairs
-from listnet_fast.features.corpus.training import train_feature
+from listnet_fast.pipelines.train_feature import train_feature
 
 from . import made_language
 
@@ -129,6 +131,15 @@ def test_wrong_options_are_refused(run, options, cause):
     words = [word for pair in given.items() for word in pair]
     assert cause in run("train-feature", *words, fails=True).err
     assert (Path("src").read_text("utf-8"), Path("tgt").read_text("utf-8")) == (SOURCE, TARGET)
+
+
+def test_python_has_the_same_checks_and_overrides(corpus_files, tmp_path):
+    src, tgt = corpus_files[0], shutil.copy(corpus_files[1], tmp_path)
+    with pytest.raises(lf.InputError, match=r"is also an input; .* overwrite=True"):
+        lf.train_feature("ibm", src, tgt, tgt)
+    with pytest.warns(lf.InputWarning, match="--hidden does not apply to --kind ibm"):
+        lf.train_feature("ibm", src, tgt, tgt, hidden=3, allow_unused=True, overwrite=True)
+    assert lf.feature_model(tgt).label == "ibm"
 
 
 def test_progress_adds_up_and_shows_the_held_out_result(corpus_files, tmp_path):

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import listnet_fast as lf
+from listnet_fast.cli import arguments
 from listnet_fast.cli.models import add_models, models_of
 from listnet_fast.errors import OptionError
 from listnet_fast.features.options import FeatureOptions
@@ -19,9 +20,9 @@ def parse(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("news.arpa", "talks.5.arpa"):
         Path(name).write_text("\\data\\\n")
-    parser = ArgumentParser()
-    add_models(parser)
-    return lambda flags: models_of(parser.parse_args(shlex.split(flags)))
+    return lambda flags: models_of(
+        arguments.parse(ArgumentParser(), add_models, shlex.split(flags))
+    )
 
 
 def test_the_flags_give_what_the_functions_give(parse):
@@ -69,7 +70,7 @@ def test_they_get_them_in_python_too():
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        ("--backward", "--backward needs --neural$"),
+        ("--backward", "--backward needs --neural;"),
         ("--top 3", "--top needs --neural or --embedding or --feature-model"),
         ("--feature-model news.arpa --prompt x", "--prompt does not apply to --feature-model"),
         ("--neural a --embedding b --backward", "--backward does not apply to --embedding"),
@@ -84,6 +85,27 @@ def test_they_get_them_in_python_too():
 def test_a_flag_that_would_be_ignored_is_refused(parse, flags, cause):
     with pytest.raises(OptionError, match=cause):
         parse(flags)
+
+
+def test_such_a_flag_can_be_allowed(parse):
+    with pytest.warns(lf.InputWarning, match="--backward does not apply to --embedding"):
+        assert parse("--embedding m --backward --allow-unused") == (lf.embedding("m"),)
+
+
+@pytest.mark.parametrize("flag", ["--device cpu", "--batch-tokens 512"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "features --add length",
+        "rescore --select pairwise-chrf",
+        "evaluate --select pairwise-chrf --ref dev.ref",
+    ],
+)
+def test_the_options_of_neural_models_need_one(run, dev, command, flag):
+    words = f"{command} --nbest dev.nbest {flag}".split()
+    cause = f"{flag.split()[0]} needs a feature from --neural or --embedding"
+    assert cause in run(*words, fails=True).err
+    assert run(*words, "--allow-unused").err.count(cause) == 1
 
 
 def test_what_is_found_cannot_be_given():

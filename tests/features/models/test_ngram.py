@@ -195,6 +195,10 @@ def test_no_output_replaces_the_file(run, trained):
     with pytest.raises(lf.InputError, match="is also an input"):
         lf.Model.load("project/m.json").save(path)
     assert Path(path).read_bytes() == before
+    lf.Model.load("project/m.json").save(path, overwrite=True)
+    Path(path).write_bytes(before)
+    run(*TRAIN, "--feature-model", path, "--out", path, "--overwrite")
+    assert "@ngram" in lf.Model.load(path).weights
 
 
 def test_a_run_loads_it_once_and_not_at_all_if_the_cache_has_its_values(

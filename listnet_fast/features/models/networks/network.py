@@ -58,8 +58,8 @@ class Network:
         self.positions = self._positions()
         # Padding is masked, but some models also look for their own token, to find a text's end.
         settings = self.config.get_text_config()
-        own = getattr(settings, "pad_token_id", None) or 0
-        self.padding: int = own if 0 <= own < getattr(settings, "vocab_size", own + 1) else 0
+        pad = getattr(settings, "pad_token_id", None) or 0
+        self.padding: int = pad if 0 <= pad < getattr(settings, "vocab_size", pad + 1) else 0
 
     @classmethod
     def shared(

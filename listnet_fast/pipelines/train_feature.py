@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import os
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import NamedTuple
 
-from ..._support.progress import Progress, quiet
-from ...errors import InputError, OptionError, counted
-from ...formats.streams import Path, replacing
-from . import TRAINERS, file
-from .corpus import LeftOut, read_corpus
-from .options import TrainingOptions
-from .ragged import RESERVED
-from .tensors import prefixed
-from .trainers.job import HeldOut, Job
+from .._support.options import flag_of
+from .._support.progress import Progress, quiet
+from ..checks.overwriting import check_outputs
+from ..checks.unused import refuse_unused
+from ..errors import InputError, OptionError, counted
+from ..features.corpus import TRAINERS, file
+from ..features.corpus.corpus import LeftOut, read_corpus
+from ..features.corpus.options import TrainingOptions
+from ..features.corpus.ragged import RESERVED
+from ..features.corpus.tensors import prefixed
+from ..features.corpus.trainers.job import HeldOut, Job
+from ..formats.streams import Path, replacing
 
 _RECORDED = ("vocabulary", "epochs", "seed")  # the options that the tensors do not show
 
@@ -72,6 +76,8 @@ def train_feature(
     seed: int = 0,
     device: str | None = None,
     threads: int | None = None,
+    allow_unused: bool = False,
+    overwrite: bool = False,
     progress: Progress = quiet,
 ) -> TrainingReport:
     """Learns a feature model from a parallel corpus, and writes it to a file.
@@ -103,6 +109,8 @@ def train_feature(
         seed: That of all random choices.
         device: Where PyTorch trains; by default on a GPU if there is one.
         threads: By default all cores. The file does not depend on it.
+        allow_unused: Accepts an option that this kind does not have.
+        overwrite: Allows `out` to be `src` or `tgt`.
         progress: Called with a stage's name, the amount just done and the stage's total.
 
     Returns:
@@ -112,18 +120,29 @@ def train_feature(
         report = train_feature("soul", "corpus.de", "corpus.en", "soul.model")
         print(report.held_out["soul forward"].value)
     """
-    return train_and_write(src, tgt, out, TrainingOptions.among(locals()), progress)
+    options = TrainingOptions.among(locals())
+    if not overwrite:
+        check_outputs([out], [src, tgt], "give overwrite=True")
+    return train_and_write(src, tgt, out, options, allow_unused, progress)
 
 
 def train_and_write(
-    src: Path, tgt: Path, out: Path, options: TrainingOptions, progress: Progress = quiet
+    src: Path,
+    tgt: Path,
+    out: Path,
+    options: TrainingOptions,
+    allow_unused: bool,
+    progress: Progress,
 ) -> TrainingReport:
     # Whatever can fail without the corpus fails before the long work starts.
     _check_paths(src, tgt, out)
+    for name in options.ignored():
+        refuse_unused(f"{flag_of(name)} does not apply to --kind {options.kind}", allow_unused)
+    options = replace(options, **dict.fromkeys(options.ignored()))  # type: ignore[arg-type]
     file.library()
     train = TRAINERS[options.kind]
     if options.device is not None:
-        from .trainers.pytorch import device_of
+        from ..features.corpus.trainers.pytorch import device_of
 
         device_of(options.device)
     with replacing(out) as output, ExitStack() as closing:
@@ -156,7 +175,3 @@ def _check_paths(src: Path, tgt: Path, out: Path) -> None:
         raise InputError("only one file can come from standard input")
     if os.path.splitext(out)[1] in (".gz", ".bz2", ".xz", ".zst"):
         raise OptionError(f"--out is {os.fspath(out)}, but a feature model is not compressed")
-    if out != "-" and os.path.isfile(out):
-        for path in (src, tgt):
-            if os.path.samestat(os.fstat(0) if path == "-" else os.stat(path), os.stat(out)):
-                raise InputError(f"{os.fspath(out)} is also an input; write to another file")

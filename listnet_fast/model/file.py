@@ -5,6 +5,8 @@ from __future__ import annotations
 import binascii
 import json
 import re
+from collections.abc import Mapping
+from math import isfinite
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -83,7 +85,8 @@ def _checked(data: dict[str, Any]) -> dict[str, Any]:
     members = Members(data, "it", (*_MEMBERS, *scorer.members))
     if "weights" not in data:
         raise InputError('it has no "weights"')
-    weights = _weights(members.get("weights", {}))
+    weights = checked_weights(members.get("weights", {}))
+    "".join(weights).encode()  # JSON can spell lone surrogates, which are no text
     required: tuple[Any, ...] = members.get("required", ())
     for name in required:
         if not isinstance(name, str) or name not in weights:
@@ -113,10 +116,11 @@ def _fingerprints(text: str) -> Ints:
     return np.sort(whole.view(np.int64).ravel())
 
 
-def _weights(given: dict[str, Any]) -> Weights:
-    "".join(given).encode()  # JSON can spell lone surrogates, which are no text
-    weights: dict[str, float | list[float]] = {}
-    for name, value in given.items():
+def checked_weights(given: Mapping[str, Any]) -> Weights:
+    """As Python's own floats, or lists of them. Nearly all of a million already are."""
+    weights = dict(given)
+    for name in [name for name, x in weights.items() if type(x) is not float or not isfinite(x)]:
+        value = _plain(weights[name])
         if is_finite_number(value):
             weights[name] = float(value)
         elif isinstance(value, list) and value and all(map(is_finite_number, value)):
@@ -124,3 +128,9 @@ def _weights(given: dict[str, Any]) -> Weights:
         else:
             raise InputError(f"the weight of {name} is not a finite number")
     return weights
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [x.item() if isinstance(x, np.generic) else x for x in value]
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value

@@ -52,6 +52,7 @@ class Model:
     inputs: tuple[Path, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "weights", file.checked_weights(self.weights))
         if _HAS_SPACE("".join(self.weights)):  # no line of a file can spell such a name
             weights = {_spelled(name): value for name, value in self.weights.items()}
             object.__setattr__(self, "weights", weights)
@@ -59,6 +60,11 @@ class Model:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and self.to_json() == other.to_json()
+
+    @property
+    def is_trained(self) -> bool:
+        """Whether a tuner made it. Otherwise it was written by hand."""
+        return "method" in self.training
 
     @property
     def required_groups(self) -> list[ColumnGroup]:

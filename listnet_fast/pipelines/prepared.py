@@ -73,7 +73,7 @@ class PreparedModel:
         self.model, self.options, self.threads = model, options, thread_count(runtime.threads)
         self.preprocessing = model.preprocessing
         check_runtime(runtime, model.preprocessing.features, options.allow_unused)
-        if not model.training and not model.preprocessing.subwords:  # it knows no references
+        if not model.is_trained and not model.preprocessing.subwords:  # it knows no references
             self.preprocessing = self.preprocessing._replace(subwords=SUBWORD_MARKERS)
         self._weights = WeightTable(model.weights)
         self.features = load_features(self._weighted_features(), runtime)

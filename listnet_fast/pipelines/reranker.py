@@ -37,7 +37,7 @@ class Ranking(NamedTuple):
         best: The index of the best text. The earliest wins a tie.
         order: The indices of all texts, best first.
         scores: Each text's score, in the order given. It is minus infinity for a text with a
-            missing or infinite value.
+            missing or infinite value, unless all texts lack that feature.
     """
 
     best: int
@@ -133,5 +133,5 @@ class Reranker:
         )
         feature_set = FeatureSet(prepared.features, schema, preprocessing)
         if not prepared.options.trust_model:
-            check_weights(self.model, feature_set, (), lambda name: "_" in name)
+            check_weights(self.model, feature_set, (), may_lack=lambda _: False)
         return prepared.bind(feature_set), width_of(groups)

@@ -36,7 +36,7 @@ def check_lists(model: Model, lists: Inspected, options: InputOptions) -> None:
         profiles = model.expectations.features
         expected = {name: profiles[name] for name in counting if name in profiles}
         check_profiles(expected, sample, source.schema)
-    elif model.training and not options.trust_model:
+    elif model.is_trained and not options.trust_model:
         check_some_feature_is_known(model.weights, source)
     unweighted = [group.name for group in source.groups if not _knows(model, group.name)]
     if counting and unweighted and unweighted != [UNLABELLED]:
@@ -67,15 +67,17 @@ def check_weights(
 ) -> None:
     """Refuses a weight that matches nothing, as after a slip in a model written by hand.
 
-    A trained model says which features it requires, and its others are sparse.
+    A trained model says which features it requires, and its others are sparse or built in.
     """
-    if model.training:
-        return
     terms = tuple(prefix for prefix in PREFIXES.values() if prefix != PER_TOKEN)
+    is_trained = model.is_trained
     weighted = (
         name
         for name, value in model.weights.items()
-        if not name.startswith(terms) and name != TOTAL and np.any(value)
+        if (not is_trained or name.startswith("@"))
+        and not name.startswith(terms)
+        and name != TOTAL
+        and np.any(value)
     )
     present = {*(group.name for group in feature_set.groups), *sparse}
     check_names(weighted, present, lambda name: not name.startswith("@") and may_lack(name))

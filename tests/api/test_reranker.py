@@ -46,6 +46,16 @@ def test_repeats_ties_and_missing_values():
     assert (ranking.best, ranking.order.tolist()) == (3, [3, 0, 1, 2, 4])
 
 
+@pytest.mark.parametrize(
+    ("name", "training"),
+    [("lm_scroe", {}), ("lm_scroe", {"note": "mine"}), ("@lenght", {"method": "listnet"})],
+)
+def test_a_mistyped_weight_is_refused(name, training):
+    reranker = lf.Reranker(lf.Model({name: 1, "lm_score": 1}, training=training))
+    with pytest.raises(lf.InputError, match=f"{name} has a weight"):
+        reranker.rank(["a", "b"], features={"lm_score": [1, 2]})
+
+
 def test_a_consensus_needs_no_model():
     assert lf.Reranker("pairwise-chrf").rank(["zzz", "abc xyz", "abc def", "uvw def"]).best == 2
 

@@ -55,3 +55,14 @@ def test_a_feature_keeps_its_settings():
     data = {"format": 2, "weights": {"@lm": 1}, "reading": {"features": [spec.to_json()]}}
     model = lf.Model.parse(json.dumps(data).encode(), "m.json")
     assert lf.Model.parse(model.to_json().encode(), "m.json").preprocessing.features == (spec,)
+
+
+def test_numpys_numbers_are_saved_as_plain_weights(tmp_path):
+    lf.Model({"a": np.float32(0.5), "b": np.arange(2), "c": (np.int8(1), 2)}).save(tmp_path / "m")
+    assert lf.Model.load(tmp_path / "m").weights == {"a": 0.5, "b": [0, 1], "c": [1, 2]}
+
+
+@pytest.mark.parametrize("weight", [np.nan, np.inf, "1", None, [], [1, np.nan], np.ones((2, 2))])
+def test_a_model_that_could_not_be_read_back_cannot_be_made(weight):
+    with pytest.raises(lf.InputError, match="the weight of a is not a finite number"):
+        lf.Model({"a": weight})

@@ -15,6 +15,8 @@ typedef enum {
     LF_ID_TEXT,    /* id ||| text */
     LF_PLAIN,      /* text */
     LF_TEXT_SCORE, /* text TAB score */
+    LF_KALDI,      /* key text; the caller finds the lists from the keys */
+    LF_LIGHTGBM,   /* LF_SVMLIGHT without qid */
     LF_SCORE_TEXT, /* score ||| text */
     LF_FAIRSEQ_H,  /* H-id TAB score TAB text, among other lines */
     LF_FAIRSEQ_D,  /* the same with D */

@@ -93,7 +93,7 @@ static lf_fault add_row(state *s, const fields *f, uint64_t text_hash, uint64_t 
         piece->text_of[*row] = s->texts;
         piece->text_offsets[++s->texts] = text + length - piece->text;
     }
-    piece->tally.empty += !length && *row == s->rows && parser->layout.style != LF_SVMLIGHT;
+    piece->tally.empty += !length && *row == s->rows && parser->layout.style != LF_SVMLIGHT && parser->layout.style != LF_LIGHTGBM;
     return LF_FINE;
 }
 

@@ -70,6 +70,13 @@ static lf_fault score_and_text(lf_reader *reader, lf_record *record) {
     return LF_FINE;
 }
 
+/* CTranslate2's scoring mode ends every text in the word "</s>". */
+LF_INLINE lf_span without_end_token(lf_span text) {
+    int64_t length = text.end - text.start;
+    if (length < 4 || memcmp(text.end - 4, "</s>", 4) || (length > 4 && text.end[-5] != ' ')) return text;
+    return lf_trim(text.start, text.end - 4);
+}
+
 /* fairseq. */
 
 LF_INLINE uint8_t fairseq_letter(lf_style style) { return style == LF_FAIRSEQ_D ? 'D' : 'H'; }
@@ -128,12 +135,13 @@ LF_INLINE lf_span take_query(lf_span *line, lf_span *label) {
     return id;
 }
 
-static void svmlight(lf_record *record, uint8_t *out) {
+static void svmlight(lf_style style, lf_record *record, uint8_t *out) {
     lf_span rest = record->line;
     const uint8_t *comment = memchr(rest.start, '#', (size_t)(rest.end - rest.start)), *start = out;
     if (comment) record->text = lf_trim(comment + 1, rest.end), rest = lf_trim(rest.start, comment);
     record->written_total = (lf_span){rest.end, rest.end};
-    take_query(&rest, &record->target);
+    if (style == LF_LIGHTGBM) record->target = take_word(&rest);
+    else take_query(&rest, &record->target);
     int64_t length = rest.end - rest.start;
     for (int64_t i = 0; i < length; i++) out[i] = rest.start[i] == ':' ? '=' : rest.start[i];
     out += length;
@@ -288,7 +296,8 @@ static lf_fault json_id(lf_span value, lf_buffer *scratch, lf_span *id) {
 
 LF_INLINE int holds_hypotheses(lf_style style, lf_span content) {
     if (style == LF_FAIRSEQ_H || style == LF_FAIRSEQ_D) return !is_empty(take_tag(&content, fairseq_letter(style)));
-    return style == LF_PLAIN || (!is_empty(content) && !(style == LF_SVMLIGHT && *content.start == '#'));
+    int has_comments = style == LF_SVMLIGHT || style == LF_LIGHTGBM;
+    return style == LF_PLAIN || (!is_empty(content) && !(has_comments && *content.start == '#'));
 }
 
 lf_fault lf_identify(lf_style style, lf_span line, lf_buffer *scratch, lf_span *id, int64_t *count) {
@@ -331,14 +340,17 @@ lf_fault lf_next_record(lf_reader *reader, lf_record *record) {
     switch (style) {
     case LF_FAIRSEQ_H:
     case LF_FAIRSEQ_D: return fairseq(reader, record, out);
-    case LF_SVMLIGHT: return svmlight(record, out), LF_FINE;
+    case LF_LIGHTGBM:
+    case LF_SVMLIGHT: return svmlight(style, record, out), LF_FINE;
     case LF_JSON: return json_line(reader, record, out);
     case LF_SOCKEYE: return sockeye(reader, record, out);
     case LF_PLAIN: record->text = content; break;
+    case LF_KALDI: record->text = content, take_word(&record->text); break;
     case LF_TEXT_SCORE: fault = text_and_score(reader, record); break;
     default: fault = score_and_text(reader, record);
     }
     if (reader->layout.extras) record->text = without_last_field(record->text);
+    if (style == LF_SCORE_TEXT) record->text = without_end_token(record->text);
     return fault;
 }
 

@@ -18,7 +18,7 @@ cdef extern from "lines.h" nogil:
 
     ctypedef enum lf_style:
         LF_BARS, LF_ID_TEXT, LF_PLAIN, LF_TEXT_SCORE, LF_SCORE_TEXT, LF_FAIRSEQ_H, LF_FAIRSEQ_D
-        LF_SVMLIGHT, LF_JSON, LF_SOCKEYE
+        LF_SVMLIGHT, LF_JSON, LF_SOCKEYE, LF_KALDI, LF_LIGHTGBM
 
     ctypedef struct lf_layout:
         int64_t fields, features, total, style, extras
@@ -152,6 +152,8 @@ STYLES = {
     "svmlight": LF_SVMLIGHT,
     "json": LF_JSON,
     "sockeye": LF_SOCKEYE,
+    "kaldi": LF_KALDI,
+    "lightgbm": LF_LIGHTGBM,
 }
 
 _FAULT_NAMES = {

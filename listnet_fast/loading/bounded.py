@@ -70,7 +70,10 @@ class _Keeper:
             with self._lock:
                 self._all_names.add(names.texts())
                 count = len(self._all_names)
-            self._budget.spending(WEIGHT_BYTES * count, f"solving for the first {count:,} weights")
+            self.reserve(count)
+
+    def reserve(self, weights: int) -> None:
+        self._budget.spending(WEIGHT_BYTES * weights, f"solving for the first {weights:,} weights")
 
     def add(self, shard: Shard, report: ShardReport) -> None:
         with self._lock:
@@ -133,6 +136,7 @@ def build_within(
     for_reading = budget.spending(beyond_batch * readers, "to read the longest list")
     most, keeper = for_reading.shard_bytes(readers), _Keeper(for_reading)
     row_bytes = 4 * (width_of(job.feature_set.groups) + job.metric.width + 1)
+    job.feature_set.context = job.feature_set.context._replace(reserve=keeper.reserve)
     read = job.reader(progress)
 
     def one_shard(batches: Iterator[Batch]) -> Iterator[Batch]:

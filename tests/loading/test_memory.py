@@ -130,11 +130,12 @@ def test_container_limits_are_found(tmp_path, membership, files, least):
     assert min(cgroups.memory_limits(tmp_path), default=None) == least
 
 
-def test_a_lexicon_too_large_for_the_bound_is_refused_before_it_is_built(run, capfd):
+@pytest.mark.parametrize("words", [600, 3000])
+def test_a_lexicon_too_large_for_the_bound_is_refused_before_it_is_built(run, capfd, words):
     rng = np.random.default_rng(0)
 
     def texts(count):
-        return [" ".join(f"w{n}" for n in rng.integers(0, 10**6, 3000)) for _ in range(count)]
+        return [" ".join(f"w{n}" for n in rng.integers(0, 10**6, words)) for _ in range(count)]
 
     files = ("--nbest", write_lines("long", texts(80)), "--per-source", 8)
     files += ("--src", write_lines("src", texts(10)), "--ref", write_lines("ref", texts(10)))

@@ -146,11 +146,12 @@ static int64_t find_fields(lf_buffer *bars, const uint8_t *p, const uint8_t *lim
         uint64_t marks = 0;
         for (int i = 0; i < 64; i += 16)
             marks |= (uint64_t)lf_mask16((lf_load16(p + i) == '|') | (lf_load16(p + i) == '\n')) << i;
-        while (marks) {
-            int at = __builtin_ctzll(marks), found = p + at >= free_from && lf_is_separator(p + at);
-            if (p[at] == '\n') return ends[count] = p + at, count + 1;
-            if (found) ends[count++] = p + at, free_from = p + at + 3;
-            marks &= ~((found ? UINT64_C(7) : UINT64_C(1)) << at);
+        for (; marks; marks &= marks - 1) {
+            const uint8_t *mark = p + (uint32_t)__builtin_ctzll(marks);
+            if (*mark == '\n') return ends[count] = mark, count + 1;
+            if (LF_UNLIKELY(mark < free_from || !lf_is_separator(mark))) continue;
+            ends[count++] = mark, free_from = mark + 3;
+            marks &= marks - 1, marks &= marks - 1; /* those of its bars that this block has */
         }
     }
     return 0;
@@ -268,5 +269,5 @@ lf_fault lf_parse(lf_parser *parser, lf_piece *piece) {
 
 void lf_parser_free(lf_parser *parser) {
     free(parser->bars.data), free(parser->text_slots.data), free(parser->row_slots.data), free(parser->notes.data);
-    free(parser->scratch.data), free(parser->values.indices.data), free(parser->values.values.data), free(parser->values.places.data);
+    free(parser->scratch.data), lf_values_free(&parser->values);
 }

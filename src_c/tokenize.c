@@ -36,6 +36,11 @@ static int is_chinese(uint32_t c) {
     return 0;
 }
 
+/* Whether the character at p is from U+4E00 to U+9F7F, going by its first two bytes. */
+LF_INLINE int starts_common_han(const uint8_t *p, const uint8_t *end) {
+    return end - p >= 3 && (uint32_t)(p[0] << 8 | p[1]) - 0xE4B8 <= 0xE9BD - 0xE4B8;
+}
+
 static const uint8_t *strip_end(const uint8_t *start, const uint8_t *end) {
     while (end > start) {
         const uint8_t *last = end - 1;
@@ -96,6 +101,11 @@ LF_INLINE uint8_t *split(const uint8_t *start, const uint8_t *end, lf_tokenizer 
             p += plain, out += plain;
             open = p[-1] != ' ';
             if (p == end) break;
+        }
+        if ((kind == LF_ZH || kind == LF_CHAR) && starts_common_han(p, end)) {
+            if (open) *out++ = ' ';
+            for (open = 0; starts_common_han(p, end); p += 3, out += 4) memcpy(out, p, 4), out[3] = ' ';
+            continue;
         }
         uint32_t c;
         int length = lf_next_char(p, end, &c), apart = kind == LF_CHAR;

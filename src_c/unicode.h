@@ -27,14 +27,31 @@ LF_INLINE int lf_is_space(uint32_t c) {
            c == 0x2029 || c == 0x202F || c == 0x205F || c == 0x3000;
 }
 
+/* How many of the 16 bytes at p are surely whole, valid characters of up to three bytes. */
+LF_INLINE int lf_valid_start(const uint8_t *p) {
+    lf_bytes16 v = lf_load16(p), next = lf_load16(p + 1);
+    uint32_t leads = lf_mask16(v >= 0xC0), long_leads = lf_mask16(v >= 0xE0), follows = lf_mask16((v & 0xC0) == 0x80);
+    /* Too long a form, a surrogate, or four bytes. */
+    lf_truth16 odd = ((v & 0xFE) == 0xC0) | ((v == 0xE0) & (next < 0xA0)) | ((v == 0xED) & (next >= 0xA0)) | (v >= 0xF0);
+    uint32_t due = leads << 1 | long_leads << 2;
+    int doubt = __builtin_ctz(((due ^ follows) | lf_mask16(odd)) | 1 << 16);
+    /* The last place up to there at which no earlier character goes on. */
+    return 31 - __builtin_clz(~due & ((2u << doubt) - 1));
+}
+
 /* The first byte that Python's strict decoder would refuse, or NULL. */
 static inline const uint8_t *lf_invalid_utf8(const uint8_t *p, const uint8_t *end) {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
     while (p < end) {
-        if (*p < 0x80) {
-            p += __builtin_ctz(lf_mask16(lf_load16(p) >= 0x80) | 0x10000);
+        if (!lf_mask16((lf_truth16)lf_load16(p))) {
+            p += 16;
             continue;
         }
+        int valid = lf_valid_start(p);
+        if (valid > end - p) /* a character may not be completed by what follows the text */
+            for (valid = (int)(end - p); valid && (p[valid] & 0xC0) == 0x80;) valid--;
+        p += valid;
+        if (valid) continue;
         uint32_t code;
         int n = lf_next_char(p, end, &code), follows = 1;
         for (int i = 1; i < n; i++) follows &= (p[i] & 0xC0) == 0x80;

@@ -1,6 +1,6 @@
 #include "values.h"
 
-#include "number.h"
+#include "numerals.h"
 #include "unicode.h"
 
 LF_INLINE const uint8_t *skip_blanks(const uint8_t *p) {
@@ -79,7 +79,7 @@ LF_INLINE lf_fault add_entry(lf_values *v, lf_span label, double value, int64_t 
     return LF_FINE;
 }
 
-enum { NAMES_IN_CACHE = 30000 };
+enum { NAMES_IN_CACHE = 30000, MOST_UNUSUAL = 16 };
 
 /* With many sparse names nearly every look-up misses the cache, so a line's all start at once. */
 static void expect_names(const lf_names *names, const uint8_t *p, const uint8_t *end) {
@@ -102,7 +102,58 @@ LF_INLINE const uint8_t *after_label(const lf_values *v, int64_t g, const uint8_
     const int64_t *offset = (const int64_t *)v->labels->offsets.data + v->groups[g].label;
     int64_t length = offset[1] - offset[0];
     if (!length || length >= end - p || p[length] != v->groups[g].mark) return NULL;
-    return lf_shared_prefix((const uint8_t *)v->labels->data.data + offset[0], p, length) == length ? p + length + 1 : NULL;
+    const uint8_t *label = (const uint8_t *)v->labels->data.data + offset[0];
+    if (LF_UNLIKELY(length > 32)) return memcmp(label, p, (size_t)length) ? NULL : p + length + 1;
+    uint64_t same = lf_mask16(lf_load16(label) == lf_load16(p)) | lf_mask16(lf_load16(label + 16) == lf_load16(p + 16)) << 16;
+    return __builtin_ctzll(~same) >= length ? p + length + 1 : NULL;
+}
+
+/* The spaces of a field one after another, and then its end. They are found 64 bytes at a time. */
+typedef struct {
+    const uint8_t *block, *end;
+    uint64_t left; /* those of this block that are still to come */
+} spaces;
+
+LF_INLINE uint64_t spaces_in(const uint8_t *block, const uint8_t *end) {
+    uint64_t found = lf_find64(block, ' ');
+    return end - block < 64 ? found | ~UINT64_C(0) << (end - block) : found;
+}
+
+LF_INLINE const uint8_t *next_space(spaces *s) {
+    while (LF_UNLIKELY(!s->left)) s->left = spaces_in(s->block += 64, s->end);
+    const uint8_t *space = s->block + (uint32_t)__builtin_ctzll(s->left);
+    s->left &= s->left - 1;
+    return space;
+}
+
+/* Most fields start with every group in order, and have single spaces. No number then has to wait
+   for the end of the one before. Returns the end of the last value, or NULL for any other field.
+   *label and *values are those of the last group. */
+static const uint8_t *read_usual(lf_values *v, lf_span field, double *row, lf_span *label, const uint8_t **values) {
+    const lf_group *last = v->groups + v->group_count - 1;
+    lf_numeral *first = lf_reserve(&v->numerals, (size_t)(last->column + last->width) * sizeof *first), *next = first;
+    spaces gaps = {field.start, field.end, spaces_in(field.start, field.end)};
+    const uint8_t *p = field.start, *start = p, *named = p;
+    if (!first || !lf_ends_number(*field.end)) return NULL;
+    for (int64_t g = 0; g < v->group_count; g++) {
+        if (p >= field.end) return NULL;
+        if (!(start = after_label(v, g, named = p, field.end))) {
+            if (g || find_group(v, (lf_span){p, p})) return NULL;
+            start = p; /* bare numbers */
+        }
+        p = start;
+        if (start > named && *start == ' ' && next_space(&gaps) != p++) return NULL;
+        for (lf_numeral *stop = next + v->groups[g].width; next < stop; next++) {
+            if (LF_UNLIKELY(p >= field.end)) return NULL;
+            const uint8_t *space = next_space(&gaps);
+            *next = lf_numeral_of(p, space);
+            p = space + 1;
+        }
+    }
+    if (!lf_numerals(first, next - first, row)) return memset(row, 0, (size_t)(next - first) * sizeof *row), NULL;
+    for (int64_t g = 0; g < v->group_count; g++) v->groups[g].seen = v->fields;
+    *label = (lf_span){named, start - (start > named)}, *values = start;
+    return p - 1;
 }
 
 lf_fault lf_read_values(lf_values *v, lf_span field, double *row, lf_trouble *trouble) {
@@ -112,6 +163,11 @@ lf_fault lf_read_values(lf_values *v, lf_span field, double *row, lf_trouble *tr
     lf_span label = {p, p};
     v->fields++;
     if (v->sparse_names->count > NAMES_IN_CACHE) expect_names(v->sparse_names, p, end);
+    if (v->group_count && v->unusual < MOST_UNUSUAL) {
+        const uint8_t *rest = read_usual(v, field, row, &label, &start);
+        v->unusual += rest ? -1 : 1;
+        if (rest) p = skip_blanks(rest), expected = matched = v->group_count, width = v->groups[matched - 1].width;
+    }
     for (; p < end; p = skip_blanks(p)) {
         /* Most lines repeat the order of the labels, so the next one is tried before any look-up. */
         int64_t g = expected;
@@ -159,3 +215,5 @@ lf_fault lf_read_values(lf_values *v, lf_span field, double *row, lf_trouble *tr
     }
     return LF_FINE;
 }
+
+void lf_values_free(lf_values *v) { free(v->indices.data), free(v->values.data), free(v->places.data), free(v->numerals.data); }

@@ -33,10 +33,14 @@ typedef struct {
     lf_buffer indices, values; /* the sparse entries so far: int32 and float */
     lf_buffer places;          /* by sparse name: where its last entry is */
     int64_t entries, placed;
+    lf_buffer numerals;
+    int64_t unusual; /* how many more fields have departed from the usual layout than have kept it */
 } lf_values;
 
 /* Reads a field into a zeroed dense row, and appends its non-zero sparse entries. */
 lf_fault lf_read_values(lf_values *v, lf_span field, double *row, lf_trouble *trouble);
+
+void lf_values_free(lf_values *v);
 
 /* One label of a field and how it is written, for choosing the groups from a sample of lines. */
 typedef struct {

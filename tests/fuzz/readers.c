@@ -39,17 +39,38 @@ static void numbers(const uint8_t *data, int64_t size) {
     lf_number_lines(lines, count, block(count, sizeof(double)));
 }
 
-static void describe_groups(lf_values *values, lf_names *labels, int required) {
+/* The table of well-formed sequences in chapter 3 of the Unicode standard, byte by byte. */
+static const uint8_t *first_ill_formed(const uint8_t *p, const uint8_t *end) {
+    for (int n; p < end; p += n) {
+        n = *p < 0x80 ? 1 : *p < 0xC2 ? 0 : *p < 0xE0 ? 2 : *p < 0xF0 ? 3 : *p < 0xF5 ? 4 : 0;
+        if (!n || n > end - p) return p;
+        int low = *p == 0xE0 ? 0xA0 : *p == 0xF0 ? 0x90 : 0x80, high = *p == 0xED ? 0x9F : *p == 0xF4 ? 0x8F : 0xBF;
+        for (int i = 1; i < n; i++, low = 0x80, high = 0xBF)
+            if (p[i] < low || p[i] > high) return p;
+    }
+    return NULL;
+}
+
+/* A text may be followed by what would complete its last character. */
+static void unicode(const uint8_t *data, int64_t size) {
+    const uint8_t *text = padded(data, size, 0x80), *end = text + size;
+    for (const uint8_t *p = text; p < end; p += 7) {
+        const uint8_t *stop = end - p > 41 ? p + 41 : end;
+        CHECK(lf_invalid_utf8(p, stop) == first_ill_formed(p, stop));
+    }
+}
+
+static void describe_groups(lf_values *values, lf_names *labels, int required, int64_t from, int64_t count) {
     lf_group *groups = values->groups = block(GROUP_COUNT, sizeof *groups);
     int64_t *first = block(GROUP_COUNT, sizeof *first), column = 0;
-    for (int64_t g = 0; g < GROUP_COUNT; column += GROUPS[g++].width) {
-        int64_t length = (int64_t)strlen(GROUPS[g].label), known = labels->count;
-        int64_t label = lf_names_add(labels, padded(GROUPS[g].label, length, 0), length);
-        groups[g] = (lf_group){column, GROUPS[g].width, required == g, label, -1, '=', 0, 0};
+    for (int64_t g = 0; g < count; column += groups[g++].width) {
+        int64_t length = (int64_t)strlen(GROUPS[from + g].label), known = labels->count;
+        int64_t label = lf_names_add(labels, padded(GROUPS[from + g].label, length, 0), length);
+        groups[g] = (lf_group){column, GROUPS[from + g].width, required == g, label, -1, '=', 0, 0};
         if (label == known) first[label] = g;
         else groups[first[label]].twin = g;
     }
-    values->group_count = GROUP_COUNT, values->labels = labels, values->first_group = first;
+    values->group_count = count, values->labels = labels, values->first_group = first;
 }
 
 static void check_piece(const lf_parser *parser, const lf_piece *piece, int64_t lines, int64_t size) {
@@ -67,8 +88,9 @@ static void check_piece(const lf_parser *parser, const lf_piece *piece, int64_t 
     }
 }
 
-/* Each run is parsed as a list. The parser must find as many hypotheses as the indexer did. */
-static void parse(lf_piece piece, int64_t lines, const uint8_t *options) {
+/* Each run is parsed as a list. The parser must find as many hypotheses as the indexer did.
+   Returns a hash of the values, or of the fault. */
+static uint64_t parse(lf_piece piece, int64_t lines, const uint8_t *options, int64_t unusual) {
     static const int64_t FIELDS[][3] = {{4, 2, 3}, {3, 2, -1}, {3, 2, 2}, {4, 3, 2}, {5, 3, 4}, {6, 4, 5}, {6, 2, 3}};
     const int64_t *fields = FIELDS[(options[1] & 7) % 7], size = piece.list_starts[piece.lists], lists = piece.lists;
     lf_names labels = {0}, sparse = {0};
@@ -76,9 +98,11 @@ static void parse(lf_piece piece, int64_t lines, const uint8_t *options) {
         .layout = {fields[0], fields[1], fields[2], (options[0] & 15) % (LF_SOCKEYE + 1), options[0] >> 4 & 1},
         .cleaning = options[1] >> 3, .total_matters = options[0] >> 5 & 1, .inline_targets = options[0] >> 6 & 1,
         .width = WIDTH + 1, .total_column = WIDTH, .given_column = WIDTH,
-        .values = {.sparse_names = &sparse, .underscores_vary = !(options[0] >> 7)},
+        .values = {.sparse_names = &sparse, .underscores_vary = !(options[0] >> 7), .unusual = unusual},
     };
-    describe_groups(&parser.values, &labels, options[2] & 15);
+    static const int64_t CHOSEN[][2] = {{0, GROUP_COUNT}, {1, 2}, {0, 3}, {2, 4}};
+    const int64_t *chosen = CHOSEN[options[2] >> 4 & 3];
+    describe_groups(&parser.values, &labels, options[2] & 15, chosen[0], chosen[1]);
     piece.bounds = block(lists + 1, 8), piece.text_bounds = block(lists + 1, 8), piece.text = block(size + LF_SLACK, 1);
     piece.text_offsets = block(lines + 1, 8), piece.indptr = block(lines + 1, 8), piece.text_of = block(lines, 8);
     piece.dense = block(lines * parser.width, 8), piece.targets = block(lines, 8), piece.row_of = block(lines, 8);
@@ -90,7 +114,11 @@ static void parse(lf_piece piece, int64_t lines, const uint8_t *options) {
         lf_span shown = k ? piece.trouble.label : piece.trouble.token;
         if (shown.start) CHECK(shown.start <= shown.end), padded(shown.start, shown.end - shown.start, 0);
     }
+    uint64_t outcome = lf_mix(lf_mix(fault, (uint64_t)piece.trouble_at), (uint64_t)parser.values.entries);
+    if (fault) outcome += (uint64_t)(piece.trouble.found + 7 * (piece.trouble.label.end - piece.trouble.label.start));
+    for (int64_t k = 0; !fault && k < piece.bounds[lists] * parser.width; k++) outcome = lf_mix(outcome, lf_load8(piece.dense + k));
     lf_parser_free(&parser), lf_names_free(&labels), lf_names_free(&sparse);
+    return outcome;
 }
 
 static void collect(lf_piece piece) {
@@ -138,7 +166,8 @@ static void read_file(int file, int64_t size, int64_t end, const uint8_t *option
         uint8_t *data = block(starts[n] + LF_SLACK, 1);
         CHECK(!lf_read_extents(n, files, offsets, sizes, data));
         lf_piece piece = {.data = data, .list_starts = starts, .list_lines = rows, .lists = n};
-        parse(piece, lines, options);
+        /* After many unusual fields, the short cut for usual ones is no longer tried. */
+        CHECK(parse(piece, lines, options, 0) == parse(piece, lines, options, INT32_MAX));
         if (whole.style == LF_JSON) collect(piece);
     }
     free(whole.runs.data), free(front.runs.data), free(back.runs.data);
@@ -152,6 +181,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     CHECK(scratch && pwrite(fileno(scratch), data + 3, (size_t)length, 0) == length && !ftruncate(fileno(scratch), length));
     read_file(fileno(scratch), length, length + (data[size - 1] != '\n'), data);
     numbers(data + 3, length);
+    unicode(data + 3, length);
     release();
     return 0;
 }

@@ -51,6 +51,9 @@ def write_seeds(harness, folder):
     else:
         seeds = [with_options(sample, folder / "sample") for sample in SAMPLES.values()]
         seeds.append(b"\0\xf8\x0f0 ||| a@@ b  \xe2\x96\x81c |0-1| ||| x_y= 1e-7 z=-inf ||| 1.25\n")
+        usual = "0 ||| é अ 한 我们 😀 ||| {}lm= -0.123456 tm= 12345678 -7.5 a=1 ||| 1\n"
+        for groups, bare in ((1, ""), (2, "-0 ")):
+            seeds.append(bytes([0, 0xF8, groups << 4 | 15]) + usual.format(bare).encode() * 2)
     paths = [folder / f"seed{number}" for number in range(len(seeds))]
     for path, seed in zip(paths, seeds, strict=True):
         path.write_bytes(seed)

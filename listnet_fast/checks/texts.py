@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from unicodedata import is_normalized, normalize
 
 from .._support.tokenizers import Tokenizer
 from ..errors import InputError, note, quoted
@@ -32,6 +33,11 @@ def check_hypotheses(name: str, texts: Sequence[str], known: Collection[str] = (
 
 def check_texts(hypotheses: tuple[str, list[str]], references: tuple[str, list[str]]) -> None:
     """Each side is the name of its file and some of its lines, which run parallel."""
+    if _are_word_numbers(hypotheses[1]) and not _are_word_numbers(references[1]):
+        raise InputError(
+            f"{hypotheses[0]}: the hypotheses are numbers and the references are words. Turn them "
+            "into words, as Kaldi's int2sym.pl -f 2- words.txt does; --trust-texts accepts them"
+        )
     sides = [("reference", *references), ("hypothesis", *hypotheses)]
     for (kind, name, texts), (_, _, others) in (sides, sides[::-1]):
         found = common_shapes(texts)
@@ -43,6 +49,13 @@ def check_texts(hypotheses: tuple[str, list[str]], references: tuple[str, list[s
                 "other side does not. It would be scored as text, so remove it; --trust-texts "
                 "accepts it"
             )
+
+
+def _are_word_numbers(texts: Sequence[str]) -> bool:
+    """Whether the texts are rows of places in a vocabulary."""
+    sentences = [words for words in map(str.split, texts) if len(words) > 1]
+    enough = len(sentences) >= _ENOUGH_LINES
+    return enough and _nearly_all(all(map(str.isdecimal, words)) for words in sentences)
 
 
 def _unmatched_edges(texts: Sequence[str], others: Sequence[str]) -> dict[str, str]:
@@ -82,9 +95,29 @@ def check_spelling(hypotheses: Sequence[str], references: Sequence[str], split: 
                 )
             if _one_sided([not x.islower() for x in cased], [not x.islower() for x in other_cased]):
                 note(f"only the {kind} have capital letters; --lowercase ignores them")
+        if _are_decomposed(texts, others):
+            raise InputError(
+                f"the {kind} have accents as separate characters (Unicode NFD) and the "
+                f"{other_kind} do not, so those words would not match. Convert them to NFC; "
+                "--trust-texts accepts them"
+            )
         marks = ([bool(_PUNCTUATION.search(x)) for x in side] for side in (texts, others))
         if split.text_norm == "none" and _one_sided(*marks):
             note(f"only the {kind} have punctuation; --text-norm basic ignores it")
+
+
+def _are_decomposed(texts: Sequence[str], others: Sequence[str]) -> bool:
+    """Whether all texts with accents are in NFD, and none of the others is."""
+    accented, other_accented = (
+        [x for x in side if not x.isascii() and normalize("NFD", x) != normalize("NFC", x)]
+        for side in (texts, others)
+    )
+    return (
+        len(accented) >= _ENOUGH_LINES // 2
+        and bool(other_accented)
+        and all(is_normalized("NFD", x) for x in accented)
+        and not any(is_normalized("NFD", x) for x in other_accented)
+    )
 
 
 def _is_cased(text: str) -> bool:

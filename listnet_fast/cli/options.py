@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace, _ActionsContainer
 from itertools import groupby
 from typing import Any
 
@@ -10,6 +10,7 @@ from ..checks.options import InputOptions
 from ..errors import InputError
 from ..formats import FORMATS
 from ..formats.input import Input, paths_of
+from ..formats.speech.output import ID_STYLES
 from ..loading.options import MetricOptions
 from .declared import add_declared
 
@@ -106,6 +107,16 @@ def add_checks(parser: ArgumentParser, *names: str) -> None:
     """The overrides that every command with lists has, and those named."""
     group = parser.add_argument_group("checks (see docs/input.md)")
     add_declared(group, InputOptions, ["subwords", "trust_refs", "trust_texts", *names])
+
+
+def add_with_ids(parser: _ActionsContainer) -> None:
+    parser.add_argument(
+        "--with-ids",
+        nargs="?",
+        const="kaldi",
+        choices=ID_STYLES,
+        help='write "id text" as Kaldi does, or with trn "text (id)" for sclite',
+    )
 
 
 def add_output(parser: ArgumentParser) -> None:

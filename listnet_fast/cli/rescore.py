@@ -37,9 +37,11 @@ def model_of(args: Namespace) -> PreparedModel:
 def add_arguments(parser: ArgumentParser) -> None:
     add_model(parser)
     options.add_output(parser)
-    parser.add_argument(
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument(
         "--reorder", action="store_true", help="write the whole lists, best first, with new totals"
     )
+    options.add_with_ids(form)
     options.add_input(parser, references=False)
     options.add_checks(parser, "trust_model")
     add_runtime(parser)
@@ -50,5 +52,5 @@ def run(args: Namespace) -> None:
     model = model_of(args)
     refuse_overwriting_models(args.out, model.model.preprocessing.features)
     with replacing(args.out) as output, Bar() as bar:
-        for piece in rescore(model, files, args.reorder, bar):
+        for piece in rescore(model, files, args.reorder, bar, args.with_ids):
             output.write(piece.data)

@@ -15,12 +15,17 @@ FORMATS: Registry[type[FileFormat]] = Registry(
     __name__,
     {
         "moses": "text.moses.Moses",
+        "mlm-scoring": "speech.mlm.MlmScoring",
         "sockeye": "text.sockeye.Sockeye",
         "jsonl": "text.jsonl.JsonLines",
         "svmlight": "text.svmlight.Svmlight",
+        "lightgbm": "text.svmlight.LightGbm",
         "fairseq": "text.fairseq.Fairseq",
+        "kaldi": "speech.kaldi.Kaldi",
+        "espnet": "speech.espnet.Espnet",
         "ctranslate2": "text.plain.ScoreAndText",
         "opennmt": "text.plain.TextAndScore",
+        "nemo": "text.plain.TextAndScore",
         "plain": "text.plain.Plain",
     },
 )

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
-from .._support.arrays import Bytes, Doubles, Ints
+from .._support.arrays import Bytes, Doubles, Ints, ranges
 from .._support.texts import TextLists, Texts
 from ..errors import InputError
 from .batch import Batch, Request
@@ -98,6 +98,11 @@ class Source(ABC):
     def line_files(self) -> Ints | None:
         """By line, which of several pooled files it is from."""
         return None
+
+    def line_ranks(self) -> Ints:
+        """By line, the rank that keyed files know it by: by default its place, from 1."""
+        sizes = np.diff(self.line_bounds)
+        return ranges(np.ones_like(sizes), sizes + 1)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -227,6 +232,13 @@ class FileFormat(Format, ABC):
     @abstractmethod
     def detect(self, head: Head) -> bool:
         """Whether a file that starts so is in this format."""
+
+    def check_per_source(self, name: str, per_source: int | None) -> None:
+        """Refuses `--per-source` if the file `name` has no use for it, or else its absence."""
+        if self.has_ids and per_source is not None:
+            raise InputError(f"{name}: the lines have ids, so leave out --per-source")
+        if not self.has_ids and per_source is None:
+            raise InputError(f"{name}: lines without ids need --per-source N")
 
     @abstractmethod
     def open(self, heads: Sequence[Head], opening: Opening) -> Source:

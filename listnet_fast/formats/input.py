@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from .companions import files_behind
 from .streams import Path
 
 if TYPE_CHECKING:
@@ -52,7 +53,8 @@ class Input(NamedTuple):
     @property
     def paths(self) -> list[Path]:
         """All the files."""
-        paths = [*self.nbest_paths, *as_paths(self.refs), self.src, self.targets]
+        lists = [file for path in self.nbest_paths for file in files_behind(path)]
+        paths = [*lists, *as_paths(self.refs), self.src, self.targets]
         return [path for path in (*paths, *self.features.values()) if path is not None]
 
 

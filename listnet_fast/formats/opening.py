@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -62,6 +63,8 @@ def _checked(files: Input) -> Input:
 
 def _open_files(opening: Opening, closing: ExitStack) -> Source:
     files = opening.input
+    if files.format == "espnet" or any(map(os.path.isdir, files.nbest_paths)):
+        return FORMATS["espnet"]().open([], opening)
     opened = [open_input(path, files.encoding, closing) for path in files.nbest_paths]
     if not opened:
         raise InputError("no n-best file was given")
@@ -70,10 +73,7 @@ def _open_files(opening: Opening, closing: ExitStack) -> Source:
     for head in () if files.format else heads[1:]:
         if type(_recognise(head)) is not type(found) and head.file.size and opened[0].size:
             raise InputError(f"{head.file.name}: its format differs from that of {opened[0].name}")
-    if found.has_ids and files.per_source is not None:
-        raise InputError(f"{opened[0].name}: the lines have ids, so leave out --per-source")
-    if not found.has_ids and files.per_source is None:
-        raise InputError(f"{opened[0].name}: --format {files.format} needs --per-source N")
+    found.check_per_source(opened[0].name, files.per_source)
     return replace(found.open(heads, opening), first_id=found.first_id)
 
 
@@ -110,10 +110,10 @@ def _with_columns(source: Source, files: Input) -> Source:
                 f"--feature {group.name}: the lists already have a feature of this name"
             )
     if files.targets is not None:
-        targets = read_columns([files.targets], *source.input_order(), files.encoding, finite=True)
+        targets = read_columns([files.targets], source, files.encoding, finite=True)
         source = replace(source, targets=targets[:, 0])
     if files.features:
-        given = read_columns(list(files.features.values()), *source.input_order(), files.encoding)
+        given = read_columns(list(files.features.values()), source, files.encoding)
         groups = tuple(ColumnGroup(name, 1, True) for name in files.features)
         source = replace(source, given=given, given_groups=groups)
     return source

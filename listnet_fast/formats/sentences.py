@@ -4,18 +4,27 @@ from __future__ import annotations
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from .._kernels import parsing
-from .._kernels.names import Names
 from .._support.arrays import Ints, offsets_of
 from .._support.texts import TextLists, Texts
-from ..errors import InputError, at, quoted
+from ..errors import InputError, at, note, quoted
 from .base import Source
 from .streams import LONE_CR, NOT_UTF8, Path, ends_lines_with_cr, name_of, read_utf8
 from .text.faults import explain
+from .wrappers import Entry, Wrappers, keyed_entries, manifest_texts, tab_columns, trn_entries
+
+_NEED_KEYS = 'lists with string ids need lines "id text" or "text (id)"'
+
+
+class References(NamedTuple):
+    sentences: TextLists  # all of them, with a list or without
+    places: Ints  # each list's among them
+    names: Sequence[str]  # of their files
 
 
 def read_lines(path: Path, encoding: str) -> Texts:
@@ -37,41 +46,105 @@ def read_lines(path: Path, encoding: str) -> Texts:
     return lines
 
 
-def _keyed(lines: Texts) -> Iterator[tuple[int, str, str]]:
-    """The number, key and text of each line "key text", "key<TAB>text" or "key ||| text"."""
-    for number, line in enumerate(lines, 1):
-        if line.strip():
-            mark = None
-            if re.match(r"[^\t]*?\|\|\|", line):
-                mark = "|||"
-            elif "\t" in line.strip():
-                mark = "\t"
-            key, *text = line.split(mark, 1)
-            yield number, key.strip(), "".join(text).strip()
+def read_sentences(
+    paths: Sequence[Path], source: Source, encoding: str, kind: str
+) -> tuple[TextLists, Ints]:
+    """One group per sentence, with its line from every file, and the sentence of each list.
+
+    `kind` is what messages call a line. A "source" may look like anything, so it has no wrappers.
+    """
+    files, names = [read_lines(path, encoding) for path in paths], list(map(name_of, paths))
+    wrappers, named = Wrappers(source), zip(files, names, strict=True)
+    if source.keys is not None:
+        files = [_for_keys(lines, name, source, wrappers, kind) for lines, name in named]
+        return line_by_line(files, names), source.ids
+    if kind != "source":
+        files = [_unwrapped(lines, name, wrappers) for lines, name in named]
+    ids, positions = np.unique(source.ids, return_inverse=True)
+    keyed = [texts for lines in files if (texts := _by_number(lines, ids))]
+    if len(keyed) == len(files):
+        return line_by_line(keyed, names), positions
+    sentences = line_by_line(files, names)
+    filled = max(len(lines.without_blank_ending()) for lines in files)
+    return sentences, _positions(source, len(sentences), filled, names[0], kind)
 
 
-def _by_key(lines: Texts, name: str, source: Source, keys: Texts, kind: str) -> Texts:
-    """The text of each key, then a blank one for each line that is left over."""
-    advice = 'lists with string ids need lines "id text"'
+def read_reference_files(paths: Sequence[Path], source: Source, encoding: str) -> References:
+    """A file may hold several references to a line, parted by tabs."""
+    sentences, places = read_sentences(paths, source, encoding, "reference")
+    names, wrappers = list(map(name_of, paths)), Wrappers(source)
+    if ord("\t") not in sentences.texts.joined():
+        return References(sentences, places, names)
+    columns: list[Texts] = []
+    labels = []
+    for k, name in enumerate(names):
+        lines = sentences.texts.take(sentences.bounds[:-1] + k)
+        own = tab_columns(lines) if wrappers.has_columns(lines) else [lines]
+        columns += own
+        if len(own) == 1:
+            labels.append(name)
+        else:
+            labels += [f"column {number} of {name}" for number in range(1, len(own) + 1)]
+            note(f"{name}: each line is read as {len(own)} references, parted by tabs")
+    return References(line_by_line(columns, labels), places, labels)
+
+
+def _unwrapped(lines: Texts, name: str, wrappers: Wrappers) -> Texts:
+    """The texts in the file's own order. The lists have numbers, so no key can name one."""
+    if wrappers.is_manifest(lines):
+        return manifest_texts(lines, name)
+    if wrappers.is_trn(lines):
+        return Texts.of(entry.text for entry in trn_entries(lines, name))
+    if wrappers.is_keyed(lines):
+        return Texts.of("".join(line.split(None, 1)[1:]) for line in lines if line.strip())
+    return lines
+
+
+def _for_keys(lines: Texts, name: str, source: Source, wrappers: Wrappers, kind: str) -> Texts:
+    """The texts in the order of the source's keys."""
+    assert source.keys is not None
+    if kind != "source" and wrappers.is_manifest(lines):
+        texts = manifest_texts(lines, name)
+        if len(texts) != len(source.keys):
+            raise InputError(
+                f"{name} has {len(texts):,} lines, but {source.name} has {len(source.keys):,} "
+                "lists; a manifest has no ids, so it needs a line for each list, in their order"
+            )
+        return texts
+    keys = set(source.keys)
+    if wrappers.is_trn(lines) and not any(entry.key in keys for entry in keyed_entries(lines)):
+        entries = [_without_speaker(entry, keys) for entry in trn_entries(lines, name)]
+        return _by_key(entries, name, source, kind)
+    return _by_key(keyed_entries(lines), name, source, kind)
+
+
+def _without_speaker(entry: Entry, keys: set[str]) -> Entry:
+    """sclite wants the speaker at the start of an id, so ESPnet writes "speaker-utterance"."""
+    key = entry.key
+    while key and key not in keys:
+        key = key.partition("-")[2]
+    return entry._replace(key=key) if key else entry
+
+
+def _by_key(entries: Iterable[Entry], name: str, source: Source, kind: str) -> Texts:
+    """The text of each of the source's keys, then a blank one for each line that is left over."""
+    assert source.keys is not None
     texts: dict[str, str] = {}
-    for number, key, text in _keyed(lines):
+    for line, key, text in entries:
         if key in texts:
-            raise at(name, number, f"the id {quoted(key)} stands twice; {advice}")
+            raise at(name, line, f"the id {quoted(key)} stands twice; {_NEED_KEYS}")
         texts[key] = text
-    known = Names()
-    known.add(Texts.of(texts))
-    found = known.find(keys).astype(np.int64)
-    absent = found[source.ids] < 0
+    found = [texts.get(key) for key in source.keys]
+    absent = np.array([text is None for text in found])[source.ids]
     if absent.any():
-        raise source.error(int(absent.argmax()), f"{name} has no {kind} for this id; {advice}")
-    spare = np.full(len(texts) - len(found), len(texts))
-    return Texts.of([*texts.values(), ""]).take(np.append(found, spare))
+        raise source.error(int(absent.argmax()), f"{name} has no {kind} for this id; {_NEED_KEYS}")
+    return Texts.of([text or "" for text in found] + [""] * (len(texts) - len(found)))
 
 
 def _by_number(lines: Texts, ids: Ints) -> Texts | None:
     """Like `_by_key`, if every line starts with a number of its own and all ids are among them."""
     texts: dict[int, str] = {}
-    for _, key, text in _keyed(lines) if lines[0].lstrip()[:1].isdigit() else ():
+    for _, key, text in keyed_entries(lines) if lines[0].lstrip()[:1].isdigit() else ():
         if not re.fullmatch("[0-9]{1,18}", key) or int(key) in texts:
             return None
         texts[int(key)] = text
@@ -84,10 +157,12 @@ def _positions(source: Source, count: int, filled: int, name: str, kind: str) ->
     """Each list's line among `count` in the order of the ids, which are blank from `filled` on."""
     ids = source.ids
     if not source.format.has_ids:
-        if not filled <= ids.max() + 1 <= count:
+        lists = source.sentences or ids.max() + 1
+        if not filled <= lists <= count:
+            is_counted = source.files and not source.format.delimits_texts
+            advice = "; check --per-source" if is_counted else ""
             raise InputError(
-                f"{name} has {count:,} lines, but {source.name} has "
-                f"{ids.max() + 1:,} lists; check --per-source"
+                f"{name} has {count:,} lines, but {source.name} has {lists:,} lists{advice}"
             )
         return ids
     first_id = source.first_id
@@ -101,33 +176,13 @@ def _positions(source: Source, count: int, filled: int, name: str, kind: str) ->
     return ids - first_id
 
 
-def read_sentences(
-    paths: Sequence[Path],
-    source: Source,
-    encoding: str,
-    kind: str = "reference",
-) -> tuple[TextLists, Ints]:
-    """One group per sentence, with its line from every file, and the sentence of each list."""
-    files, names = [read_lines(path, encoding) for path in paths], list(map(name_of, paths))
-    if (keys := source.keys) is not None:
-        files = [_by_key(f, name, source, keys, kind) for f, name in zip(files, names, strict=True)]
-        return line_by_line(files, paths), source.ids
-    ids, positions = np.unique(source.ids, return_inverse=True)
-    keyed = [texts for lines in files if (texts := _by_number(lines, ids))]
-    if len(keyed) == len(files):
-        return line_by_line(keyed, paths), positions
-    sentences = line_by_line(files, paths)
-    filled = max(len(lines.without_blank_ending()) for lines in files)
-    return sentences, _positions(source, len(sentences), filled, names[0], kind)
-
-
-def line_by_line(files: Sequence[Texts], paths: Sequence[Path]) -> TextLists:
+def line_by_line(files: Sequence[Texts], names: Sequence[str]) -> TextLists:
     """List i holds line i of every file. Only blank lines at the end may be left over."""
     sizes, count = list(map(len, files)), min(map(len, files))
-    for path, lines in zip(paths, files, strict=True):
+    for name, lines in zip(names, files, strict=True):
         if len(lines.without_blank_ending()) > count:
-            short = name_of(paths[sizes.index(count)])
-            raise InputError(f"{short} has {count:,} lines, but {name_of(path)} has {len(lines):,}")
+            short = names[sizes.index(count)]
+            raise InputError(f"{short} has {count:,} lines, but {name} has {len(lines):,}")
     order = (np.arange(count)[:, None] + offsets_of(sizes)[:-1]).ravel()
     texts = files[0] if len(files) == 1 else Texts.concatenate(files).take(order)
     return TextLists(texts, np.arange(count + 1) * len(files))

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from .._support.arrays import Ints
-from .._support.texts import TextLists, Texts
+from .._support.texts import Texts
 from .._support.tokenizers import Tokenizer, suitable_tokenizer
 from ..checks.belonging import check_joined_lists, check_references
 from ..checks.options import InputOptions
@@ -20,21 +18,14 @@ from ..formats.base import Source
 from ..formats.input import Input, as_paths
 from ..formats.memory import without_markers
 from ..formats.sample import Sample, take_sample
-from ..formats.sentences import read_sentences
+from ..formats.sentences import References, read_reference_files
 from ..formats.shapes import common_shapes
-from ..formats.streams import name_of
 from ..lists.expectations import Expectations
 from ..lists.preprocessing import SUBWORD_MARKERS, SUITABLE, Preprocessing
 from .subwords import markers_to_undo, segmentation
 
 _LINES = 64  # that are looked at as Python's strings
 ANY_TEXT = Preprocessing(subwords=SUBWORD_MARKERS)  # where no model says how to read it
-
-
-class References(NamedTuple):
-    sentences: TextLists  # all of them, with a list or without
-    places: Ints  # each list's among them
-    names: Sequence[str]  # of their files
 
 
 class Inspected(NamedTuple):
@@ -71,9 +62,8 @@ def read_references(source: Source, files: Input, threads: int) -> tuple[Source,
     if paths or files.targets is not None:
         source = replace(source, has_own_targets=False)
     if paths:
-        sentences, places = read_sentences(paths, source, files.encoding)
-        found = References(sentences, places, list(map(name_of, paths)))
-        return source.placed(places, len(sentences)), found
+        found = read_reference_files(paths, source, files.encoding)
+        return source.placed(found.places, len(found.sentences)), found
     own = source.own_sentences("references", threads) if files.targets is None else None
     if own is None:
         return source, None

@@ -18,9 +18,9 @@ from ..formats.base import Source
 from ..formats.input import Input
 from ..formats.opening import open_source
 from ..formats.sample import take_sample
-from ..formats.sentences import line_by_line, read_lines
+from ..formats.sentences import References, line_by_line, read_lines
 from ..formats.text.indexed import TextSource
-from ..loading.inspection import References, check_against_references
+from ..loading.inspection import check_against_references
 from ..metrics import METRICS
 from ..metrics.base import Metric
 from ..metrics.bleu import MosesBleu

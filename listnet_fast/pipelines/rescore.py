@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
 
@@ -15,17 +15,30 @@ from .._support.texts import Texts
 from ..formats.base import Source
 from ..formats.batch import Batch
 from ..formats.input import Input
+from ..formats.speech.output import keyed_lines
 from .alignment import aligned_items, aligned_lines
 from .prepared import PreparedModel
 
 
-def best_lines(source: Source, batch: Batch, scores: Doubles) -> Texts:
-    """A line for the highest score of each list, as the lists' format writes it."""
-    return source.format.write_best(source, batch, first_highest(scores, batch.bounds), scores)
+def best_lines(source: Source, batch: Batch, scores: Doubles, with_ids: str | None = None) -> Texts:
+    """A line for the highest score of each list: in one of the `ID_STYLES`, or the format's own."""
+    rows = first_highest(scores, batch.bounds)
+    if with_ids:
+        return keyed_lines(source, batch, rows, with_ids)
+    return source.format.write_best(source, batch, rows, scores)
+
+
+def output_of(chosen: Iterable[Texts], source: Source, with_ids: str | None) -> Iterator[Bytes]:
+    """The bytes of `best_lines`. Lines that name their lists need no blank ones for missing ids."""
+    return (lines.joined() for lines in chosen) if with_ids else aligned_lines(chosen, source)
 
 
 def rescore(
-    model: PreparedModel, files: Input, reorder: bool = False, progress: Progress = quiet
+    model: PreparedModel,
+    files: Input,
+    reorder: bool = False,
+    progress: Progress = quiet,
+    with_ids: str | None = None,
 ) -> Iterator[Bytes]:
     """The output of the `rescore` command, piece by piece."""
     with ExitStack() as closing:
@@ -35,8 +48,8 @@ def rescore(
             write = partial(source.format.write_reordered, source)
             yield from model.scored(lists, write, progress, spans=True)
         else:
-            chosen = model.scored(lists, partial(best_lines, source), progress)
-            yield from aligned_lines(chosen, source)
+            chosen = model.scored(lists, partial(best_lines, source, with_ids=with_ids), progress)
+            yield from output_of(chosen, source, with_ids)
 
 
 def best_texts(model: PreparedModel, files: Input) -> list[str]:

@@ -24,8 +24,7 @@ from ..loading.opening import prepare
 from ..loading.options import MetricOptions
 from ..metrics import METRICS
 from ..metrics.base import Metric
-from .alignment import aligned_lines
-from .rescore import best_lines
+from .rescore import best_lines, output_of
 
 Result = TypeVar("Result")
 
@@ -56,6 +55,7 @@ def oracle(
     options: InputOptions = InputOptions(),
     threads: int | None = None,
     progress: Progress = quiet,
+    with_ids: str | None = None,
 ) -> Iterator[Bytes]:
     """The output of the `oracle` command, piece by piece: one line for each reference."""
     threads = thread_count(threads)
@@ -64,9 +64,9 @@ def oracle(
         source = lists.source
 
         def best(batch: Batch, values: Doubles) -> Texts:
-            return best_lines(source, batch, metric.sign * values)
+            return best_lines(source, batch, metric.sign * values, with_ids)
 
-        yield from aligned_lines(_measured(source, metric, best, threads, progress), source)
+        yield from output_of(_measured(source, metric, best, threads, progress), source, with_ids)
 
 
 def _measured(

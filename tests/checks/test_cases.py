@@ -39,6 +39,22 @@ REFUSED = [
     ("weights-ignored", "rescore --model typo.json --nbest t.nbest", "tm has a weight"),
 ]
 SAID = [
+    (
+        "kaldi-nbest",
+        "train --nbest words_text --per-source 3 --ref text --feature ac=ac --metric wer --out m",
+        "first-best  19.66",
+    ),
+    (
+        "kaldi-nbest",
+        "train --nbest words_text --ref text --feature ac=acwt --metric wer --out m",
+        "first-best  19.66",
+    ),
+    ("kaldi-keyed-refs", f"{SPEECH} --ref text", "first-best  19.66"),
+    ("nemo-manifest-refs", f"{SPEECH} --ref manifest.json", "first-best  19.66"),
+    ("trn-refs", f"{SPEECH} --ref ref.trn", "first-best  19.66"),
+    ("tab-refs", f"{EVALUATE} --ref refs.tsv", "first-best  60.70"),
+    ("no-qid", "train --nbest rank.train --per-source 3 --out m", "12 lists, 36 hypotheses"),
+    ("no-qid", "train --nbest rank.train --out m", "12 lists, 36 hypotheses"),
     ("all-inf-feature", "train --nbest list.jsonl --ref ref --out m", "weight: logprob"),
     ("all-tied", f"{EVALUATE} --ref ref --metric wer", "1 list in which all hypotheses tie"),
     ("blank-second-ref", "score --nbest list.nbest --ref ref.0 ref.1", "22.313"),
@@ -65,6 +81,7 @@ SAID = [
     ),
 ]
 WRITTEN = [
+    ("ct2-score-file-eos", "score --nbest in.txt --per-source 1 --ref ref", ["100.000000"] * 2),
     ("json-escaped-key", f"{SELECT} --nbest in.jsonl", ['{"id": 0, "text": "a", "score": 100.0}']),
     (
         "missing-id-unnamed",
@@ -100,6 +117,14 @@ def test_it_is_written(case, name, command, lines):
 def test_a_failed_sentence_of_joshuas_scores_nothing(case):
     values = case("joshua-moses-failed-sentence", "score --nbest in.nbest --ref ref").lines
     assert (len(values), values[0], values[-1]) == (5, "100.000000", "0.000000")
+
+
+def test_the_output_of_comet_score_is_a_feature(case):
+    written = case("comet-score-file", "features --nbest list.nbest --feature comet=comet.txt")
+    *segments, _ = Path("comet.txt").read_text().splitlines()
+    values = [float(line.split("comet= ")[1].split()[0]) for line in written.lines]
+    assert values == [float(line.split()[-1]) for line in segments] and len(values) == 36
+    assert "comet" in case("", f"{TRAIN} --feature comet=comet.txt").err
 
 
 def test_ids_that_differ_in_their_zeros_are_two_lists(case):

@@ -14,8 +14,9 @@ from ..base import AddedFeatures, FileFormat, Opening, Source
 from ..batch import Batch
 from ..head import Head
 from ..schema import ColumnGroup
+from ..streams import InputFile
 from . import dense, writing
-from .index import index
+from .index import Runs, index
 from .indexed import TextSource
 from .layout import Layout
 
@@ -52,6 +53,12 @@ class TextFormat(FileFormat):
         """What the first lines of some lists add to that. By default a score is the one feature."""
         return Dialect(source.layout, [b"0" if source.layout.total >= 0 else b""])
 
+    def index(
+        self, files: Sequence[InputFile], layout: Layout, opening: Opening
+    ) -> tuple[Runs, Texts | None]:
+        """Where the lists lie, and their ids unless those are whole numbers."""
+        return index(files, self, layout, opening.input.per_source or 0, opening.threads)
+
     def open(self, heads: Sequence[Head], opening: Opening) -> TextSource:
         files, layout = tuple(head.file for head in heads), self.layout(heads[0])
         for head in heads[1:]:
@@ -59,7 +66,7 @@ class TextFormat(FileFormat):
                 raise InputError(
                     f"{head.file.name}: its format differs from that of {files[0].name}"
                 )
-        runs, keys = index(files, self, layout, opening.input.per_source or 0, opening.threads)
+        runs, keys = self.index(files, layout, opening)
         source = TextSource.of(self, files, layout, runs, keys, opening.by_id)
         dialect = self.dialect(source, source.first_lines(SAMPLE), opening.required)
         try:

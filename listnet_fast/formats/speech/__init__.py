@@ -1,0 +1,1 @@
+"""The lists of speech recognisers, which name each utterance by a key."""

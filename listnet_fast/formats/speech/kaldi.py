@@ -1,0 +1,106 @@
+"""Kaldi's n-best text, from nbest-to-linear and int2sym.pl: "utterance-rank word word ..."."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ..._kernels.names import Names
+from ..._support.arrays import Ints, ranges
+from ...errors import InputError, at, quoted
+from ..base import Opening
+from ..head import Head
+from ..streams import InputFile
+from ..text.base import TextFormat
+from ..text.index import Runs
+from ..text.indexed import TextSource
+from ..text.layout import Layout
+from .archive import read_archive, whole_lines
+from .output import KeyedOutput
+
+# Ranks have no leading zeros, unlike the serial numbers that end the ids in a file of references.
+_KEY = re.compile(rb"^[ \t]*(\S+)-(0|[1-9]\d{0,8})(?=\s|\Z)", re.MULTILINE)
+_CHUNK = 1 << 20
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class KaldiSource(TextSource):
+    """Within a run, the ranks rise by one from line to line."""
+
+    first_ranks: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # by run
+
+    def own_part(self, start: int, stop: int) -> dict[str, Any]:
+        runs = slice(self.run_bounds[start], self.run_bounds[stop])
+        return super().own_part(start, stop) | {"first_ranks": self.first_ranks[runs]}
+
+    def line_ranks(self) -> Ints:
+        return ranges(self.first_ranks, self.first_ranks + self.runs.rows)
+
+
+class Kaldi(KeyedOutput, TextFormat):
+    shape = '"utterance-rank words"'
+
+    def detect(self, head: Head) -> bool:
+        keys = [found.groups() for line in head.lines if (found := _KEY.match(line))]
+        if len(set(keys)) < 0.9 * len(head.lines):
+            return False
+        return any(int(found[2]) <= 1 for found in _KEY.finditer(head.data))
+
+    def check_per_source(self, name: str, per_source: int | None) -> None:
+        """It is not needed, and `open` holds the lists to it."""
+
+    def layout(self, head: Head) -> Layout:
+        return Layout(style="kaldi")
+
+    def open(self, heads: Sequence[Head], opening: Opening) -> TextSource:
+        files, names = tuple(head.file for head in heads), Names()
+        *columns, ranks = np.hstack([_index(file, k, names) for k, file in enumerate(files)])
+        runs, keys = Runs(*columns), names.texts()
+        order = np.lexsort((ranks, runs.file, runs.id))
+        if (run := _overlapping(runs.take(order), ranks[order])) is not None:
+            run = order[run]
+            key = quoted(f"{keys[runs.id[run]]}-{ranks[run]}")
+            raise at(files[runs.file[run]].name, runs.line[run], f"the key {key} stands twice")
+        if opening.by_id:
+            runs, ranks = runs.take(order), ranks[order]
+        source = KaldiSource.of(self, files, self.layout(heads[0]), runs, keys, opening.by_id)
+        assert isinstance(source, KaldiSource)
+        sizes, expected = np.bincount(runs.id, runs.rows)[source.ids], opening.input.per_source
+        if expected is not None and (sizes != expected).any():
+            cause = f"the list does not have {expected:,} hypotheses; leave out --per-source"
+            raise source.error(int((sizes != expected).argmax()), cause)
+        return replace(source, first_ranks=ranks, cleaning=("spaces",))
+
+
+def _index(file: InputFile, number: int, names: Names) -> Ints:
+    """The rows are the members of `Runs`, and last each run's first rank."""
+    handle, found, count = file.handle.fileno(), [], 0
+    chunks = (os.pread(handle, _CHUNK, offset) for offset in range(0, file.size, _CHUNK))
+    last_id = last_rank = -1
+    for entries in read_archive(whole_lines(chunks, file.name), file.name):
+        utterances, ranks = entries.ids_and_ranks()
+        ids = names.add(utterances).astype(np.int64)
+        goes_on = (np.diff(ids, prepend=last_id) == 0) & (np.diff(ranks, prepend=last_rank) == 1)
+        starts = np.flatnonzero(~goes_on)
+        columns = [column[starts] for column in (ids, entries.offsets, entries.lines, ranks)]
+        found.append(np.stack([*columns, count + starts]))
+        count, last_id, last_rank = count + len(ids), ids[-1], ranks[-1]
+    if not found:
+        raise InputError(f"{file.name}: the file is empty: it holds no hypothesis")
+    ids, offsets, lines, ranks, before = np.hstack(found)
+    # One more byte at the end stands for the line feed that the file lacks.
+    end = file.size + (os.pread(handle, 1, file.size - 1) != b"\n")
+    sizes, rows = np.diff(offsets, append=end), np.diff(before, append=count)
+    return np.stack([ids, np.full(len(ids), number), offsets, sizes, lines, rows, ranks])
+
+
+def _overlapping(runs: Runs, ranks: Ints) -> int | None:
+    """Of runs in order of id, file and rank, the first with a rank that the one before it has."""
+    same_list = (np.diff(runs.id) == 0) & (np.diff(runs.file) == 0)
+    overlaps = same_list & (np.diff(ranks) < runs.rows[:-1])
+    return int(overlaps.argmax()) + 1 if overlaps.any() else None

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
+from itertools import combinations
 
 import numpy as np
 
@@ -110,19 +111,59 @@ def profiles_of(sample: Sample, schema: Schema) -> dict[str, FeatureProfile]:
 
 def check_profiles(expected: Mapping[str, FeatureProfile], sample: Sample, schema: Schema) -> None:
     """`expected` are the profiles of the columns that count in the model."""
-    measures, sparse = _Measures(sample, schema), set(sample.sparse_names)
+    sparse, quarter = set(sample.sparse_names), len(sample.deep) // 4
+    expected = {name: profile for name, profile in expected.items() if name not in sparse}
+    if cause := _first_difference(expected, _Measures(sample, schema)):
+        raise _refusal(cause)
+    if quarter < 2 * _ENOUGH_LISTS:
+        return
+    # A scorer may have failed on one shard. A feature that was ever 0 may be so for a whole domain.
+    steady = {name: profile for name, profile in expected.items() if profile.present == 1}
+    for end, deep in (("first", sample.deep[:quarter]), ("last", sample.deep[-quarter:])):
+        if cause := _first_difference(steady, _Measures(sample._replace(deep=deep), schema)):
+            raise _refusal(f"in their {end} quarter, {cause}")
+
+
+def _first_difference(expected: Mapping[str, FeatureProfile], measures: _Measures) -> str:
     columns = {name: column for column, name in enumerate([*measures.names, RANK])}
-    lists = len(measures.x)
+    lists, profiles = len(measures.x), {}
+    if not lists:
+        return ""
     for name, trained in expected.items():
-        if name in sparse or not lists:
-            continue
         found = measures.profile(columns[name]) if name in columns else FeatureProfile()
-        correlation = 0.0
         if name in columns and trained.partner in columns:
             correlation = measures.correlations(columns[name])[columns[trained.partner]]
-        found = found._replace(correlation=correlation)
+            found = found._replace(correlation=correlation)
         if difference := _difference(trained, found, lists, absent=name not in columns):
-            raise _refusal(f"{printable(name)} {difference}")
+            return f"{printable(name)} {difference}"
+        profiles[name] = found
+    return _swap(expected, profiles)
+
+
+def _swap(trained: Mapping[str, FeatureProfile], found: Mapping[str, FeatureProfile]) -> str:
+    """Names two features that have both moved, each to where the other was in training."""
+    moves = {
+        name: _distance(trained[name], profile)
+        for name, profile in found.items()
+        if min(profile.lists, trained[name].lists) >= 2 * _ENOUGH_LISTS
+    }
+    moved = [x for x in moves if moves[x] > math.log(2) + _chance(trained[x], found[x])]
+    for a, b in combinations(moved[:_MOST_FOR_PARTNERS], 2):
+        crosswise = max(_distance(trained[a], found[b]), _distance(trained[b], found[a]))
+        if 3 * crosswise < min(moves[a], moves[b]):
+            return f"{printable(a)} and {printable(b)} seem swapped: each has the other's scale"
+    return ""
+
+
+def _distance(a: FeatureProfile, b: FeatureProfile) -> float:
+    return max(abs(math.log(a.spread / b.spread)), abs(math.log(a.size / b.size)))
+
+
+def _chance(trained: FeatureProfile, found: FeatureProfile) -> float:
+    """How far the logarithm of a scale may move by the luck of the sampled lists."""
+    scatter = max(trained.scatter, found.scatter, 0.7)  # few lists leave this itself in doubt
+    deviations = 3 + 6 / min(found.lists, trained.lists)
+    return deviations * scatter * math.sqrt(1 / found.lists + 1 / trained.lists)
 
 
 def _difference(trained: FeatureProfile, found: FeatureProfile, lists: int, absent: bool) -> str:
@@ -146,12 +187,10 @@ def _difference(trained: FeatureProfile, found: FeatureProfile, lists: int, abse
         ):
             partner = printable(trained.partner)
             return f"or {partner} is reversed: they are related the other way than in training"
-    # Few lists leave the scatter itself in doubt. Another scale moves spread and size alike.
-    scatter = max(trained.scatter, found.scatter, 0.7)
-    deviations = 3 + 6 / min(found.lists, trained.lists)
-    chance = deviations * scatter * math.sqrt(1 / found.lists + 1 / trained.lists)
+    # Another scale moves spread and size alike.
     spread, size = math.log(found.spread / trained.spread), math.log(found.size / trained.size)
-    if min(abs(spread), size * math.copysign(1, spread)) > math.log(_OTHER_SCALE) + chance:
+    moved = min(abs(spread), size * math.copysign(1, spread))
+    if moved > math.log(_OTHER_SCALE) + _chance(trained, found):
         return (
             f"is on another scale: its spread within lists is {found.spread:g} here, and was "
             f"{trained.spread:g} in training"

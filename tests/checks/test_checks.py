@@ -210,6 +210,35 @@ def test_a_feature_may_be_0_throughout_a_single_list(run, dev):
     assert run("rescore", "--model", "m.json", "--nbest", write_lines("one", lines)).lines == ["b"]
 
 
+def scored(lists, **features):
+    columns = {name: list(map(value, lists.features)) for name, value in features.items()}
+    return lf.Candidates(lists.texts, features=columns, references=lists.refs)
+
+
+def test_two_features_in_each_others_place(dev, heldout):
+    good, bad = (lambda x: x[:, 0] - 200), (lambda x: x[:, 1])
+    model = lf.fit(lf.read(scored(dev, good=good, bad=bad)))
+    assert len(lf.choose(model, scored(heldout, good=good, bad=bad))) == 60
+    with pytest.raises(lf.InputError, match="good and bad seem swapped"):
+        lf.choose(model, scored(heldout, good=bad, bad=good))
+
+
+@pytest.mark.parametrize(("factor", "cause"), [(0, "always 0"), (-1, "reversed"), (99, "scale")])
+def test_a_feature_that_is_wrong_in_the_last_shard(dev, heldout, factor, cause):
+    model = lf.fit(lf.read(dev.files))
+    for x in heldout.features[44:]:
+        x[:, 0] *= factor
+    with pytest.raises(lf.InputError, match=f"in their last quarter, good is .*{cause}"):
+        lf.choose(model, heldout.write(heldout.files.nbest).files.nbest)
+
+
+def test_a_feature_may_be_0_for_a_part_of_the_lists_as_in_training(dev):
+    for x in dev.features[44:]:
+        x[:, 0] = 0
+    files = dev.write(dev.files.nbest).files
+    assert len(lf.choose(lf.fit(lf.read(files)), files.nbest)) == 60
+
+
 def test_fingerprints_never_change():
     assert hashes(Texts.of(["", "a cat ", "the cat sat on the mat "])).tolist() == [
         -2969129365836224189,

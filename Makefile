@@ -12,6 +12,8 @@ demo: .venv/.built
 	"$(BIN)/python" -m listnet_fast.train --nbest $(SAMPLE)/dev.nbest.gz --ref $(SAMPLE)/dev.ref --out build/model.json
 	"$(BIN)/python" -m listnet_fast.rescore --model build/model.json --nbest $(SAMPLE)/test.nbest.gz --out build/test.out
 	head -n 3 build/test.out
+	"$(BIN)/python" -m listnet_fast.evaluate --model build/model.json --nbest $(SAMPLE)/test.nbest.gz --ref $(SAMPLE)/test.ref --report build/report.html
+	@echo "Open build/report.html to see why."
 
 test: .venv/.test
 	"$(BIN)/python" -m pytest
@@ -37,6 +39,7 @@ check-dist: .venv/.lint
 	cd build/check && sample=$$(echo env/lib/*/site-packages/$(SAMPLE)) \
 	  && env/bin/listnet-fast train --nbest $$sample/dev.nbest.gz --ref $$sample/dev.ref --out model.json \
 	  && env/bin/python -m listnet_fast.rescore --model model.json --nbest $$sample/test.nbest.gz --out test.out \
+	  && env/bin/listnet-fast evaluate --model model.json --nbest $$sample/test.nbest.gz --ref $$sample/test.ref --report page.html \
 	  && test $$(wc -l < test.out) -eq $$(wc -l < $$sample/test.ref)
 
 .venv/pyvenv.cfg:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ from ._support.arrays import Doubles
 from ._support.options import split_options
 from ._support.progress import Progress, quiet
 from .checks.options import InputOptions
+from .checks.overwriting import check_outputs
 from .features.models.options import Runtime
 from .formats.candidates import Candidates
 from .formats.input import Input, Paths, as_input
@@ -22,7 +24,8 @@ from .metrics.function import FunctionMetric
 from .model.model import Model
 from .pipelines import rescore, score, train
 from .pipelines.prepared import PreparedModel, as_model
-from .reports import evaluation
+from .reports import cross_validation, evaluation
+from .reports.options import VerdictOptions, with_metrics
 from .reports.verdict import Verdict
 
 if TYPE_CHECKING:
@@ -30,6 +33,8 @@ if TYPE_CHECKING:
     from distributed.deploy import Cluster
 
 Nbest = Paths | Input | Candidates
+OneMetric = str | Callable[..., Any] | FunctionMetric
+Metrics = OneMetric | Sequence[OneMetric]
 Added = str | FeatureSpec | Callable[..., Any]
 
 
@@ -158,33 +163,69 @@ def score_lists(
     return np.concatenate(list(values))
 
 
-def evaluate_model(model: Model | Path, nbest: Nbest, refs: Paths = (), **options: Any) -> Verdict:
-    """First-best, rescored and oracle scores on held-out lists, with a significance test.
+def evaluate_model(
+    model: Model | Path,
+    nbest: Nbest,
+    refs: Paths = (),
+    *,
+    metric: Metrics | None = None,
+    baseline: Model | Path = "best",
+    also_metric: Metrics = (),
+    report: Path | None = None,
+    **options: Any,
+) -> Verdict:
+    """Whether a model beats a baseline on held-out lists, with a significance test.
 
     Args:
         model: As for `choose`.
         nbest: As for `read`.
         refs: As for `read`.
-        **options: Those of `score_lists` and `choose`. The metric is by default the model's.
-            `allow_overlap` also counts the lists whose sentences the model was tuned on.
+        metric: One as for `read`, or several. By default it is the model's.
+        baseline: "best" is the strongest simple rule. Others are "first", "feature:NAME",
+            another model or its path, and the path of a file with one output per sentence.
+        also_metric: Further metrics. Their verdicts are in `also`, as are those of a second
+            and third `metric`.
+        report: Where to write a page that shows why; a name that ends in ".json" gets its
+            figures. They are also in the verdict's `explanation`.
+        **options: Those of `score_lists` and `choose`. `allow_overlap` also counts the lists
+            whose sentences the model was tuned on.
 
     Returns:
         A verdict to print, or to read with `as_dict()`.
+
+    Example:
+        evaluate_model(new, "test.nbest", "test.ref", baseline=old).difference.outcome == "gain"
     """
-    metric, runtime, checks = split_options(options, MetricOptions, Runtime, InputOptions)
-    prepared = PreparedModel(as_model(model), runtime, checks)
-    return evaluation.evaluate(prepared, as_input(nbest, refs), metric)
+    _, runtime, checks = split_options(options, MetricOptions, Runtime, InputOptions)
+    given = {"metric": metric, "baseline": baseline, "also_metric": also_metric}
+    scoring, asked = with_metrics(options | given)
+    prepared, files = PreparedModel(as_model(model), runtime, checks), as_input(nbest, refs)
+    if report is not None:
+        others = [path for path in (model, baseline) if not isinstance(path, Model)]
+        check_outputs([report], [*files.paths, *others], "remove it first")
+    name = "the model" if isinstance(model, Model) else os.path.basename(model)
+    return evaluation.evaluate_and_report(prepared, files, scoring, asked, report, name)
 
 
 def cross_validate(
-    lists: Lists, folds: int = 4, *, allow_overlap: bool = False, **options: Any
+    lists: Lists,
+    folds: int = 4,
+    *,
+    baseline: Model | Path = "best",
+    also_metric: Metrics = (),
+    allow_overlap: bool = False,
+    **options: Any,
 ) -> Verdict:
     """The verdict of `evaluate_model`, from the tuning lists alone.
 
     Args:
         lists: From `read`.
         folds: Each of so many blocks of lists is held out in turn.
+        baseline: As for `evaluate_model`. For a model or a file, the lists are read again.
+        also_metric: Further metrics to measure in. The lists are read again for each.
         allow_overlap: Lets lists with the same references or source fall into different folds.
         **options: Those of `fit`.
     """
-    return evaluation.cross_validate(lists, train.tuner_options(**options), folds, allow_overlap)
+    asked = VerdictOptions.among({"baseline": baseline, "also_metric": also_metric})
+    tuner = train.tuner_options(**options)
+    return cross_validation.cross_validate(lists, tuner, folds, allow_overlap, options=asked)

@@ -12,7 +12,7 @@ from ..checks.unused import refuse_unused
 from ..lists.preprocessing import FeatureSpec
 from .declared import add_declared
 
-_OUTPUTS = ("out", "weights_out", "report")  # any other argument may name an input
+_OUTPUTS = ("out", "weights_out", "report", "csv", "latex")  # any other may name an input
 
 
 class _Once(Action):

@@ -13,13 +13,19 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import ExitStack
 from dataclasses import replace
 
+from .._support.options import flag_of
+from ..checks.unused import refuse_unused
+from ..formats.input import Input
 from ..formats.streams import replacing
 from ..pipelines.train import ReadOptions, read_lists, train
+from ..reports.options import VerdictOptions
 from ..reports.summary import training_summary
 from . import options
 from .bar import Bar
+from .declared import add_declared
 from .sets import add_sets, sets_of
 from .tuning import add_reading, add_tuning, reading_of, tuning_of
 from .weights import add_weights_out, check_weights_out, write_weights
@@ -35,6 +41,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_tuning(parser)
     add_weights_out(parser)
     add_sets(parser, "hold out each of K blocks of the tuning lists in turn")
+    add_declared(parser.add_argument_group("the verdict of --cv or --test-nbest"), VerdictOptions)
 
 
 def run(args: Namespace) -> None:
@@ -42,21 +49,24 @@ def run(args: Namespace) -> None:
     args.decoder_only |= bool(args.weights_out)
     reading = ReadOptions.among(reading_of(args)).for_tuner(tuner)
     check_weights_out(args, tuner.linear and not reading.features.add and not args.feature)
+    asked, is_tested = VerdictOptions.among(vars(args)), test or args.cv is not None
+    for name in ("baseline", "also_metric"):
+        if getattr(args, name) and not is_tested:
+            refuse_unused(f"{flag_of(name)} needs --cv or --test-nbest", args.allow_unused)
+    options.refuse_shared_stdin(*sets, *filter(None, [test]), Input(args.baseline or ()))
     verdicts = []
-    with replacing(args.out) as output, Bar() as bar:
+    with ExitStack() as closing, replacing(args.out) as output, Bar() as bar:
+        if args.cv and (asked.has_rival or asked.also_metric or reading.features.decoder_only):
+            from ..reports.rereading import rereadable
+
+            sets = [rereadable(files, closing) for files in sets]
+            reading.runtime.run.rereads = True
         lists = read_lists(sets, reading, bar)
         model, fit = train(lists, tuner, bar)
-        if test or args.cv is not None:
-            from ..pipelines.prepared import PreparedModel
-            from ..reports import evaluation
+        if is_tested:
+            from ..reports.training import held_out_verdicts
 
-            if args.cv is not None:
-                verdicts.append(
-                    evaluation.cross_validate(lists, tuner, args.cv, args.allow_overlap, bar)
-                )
-            if test:
-                prepared = PreparedModel(model, reading.runtime, reading.input)
-                verdicts.append(evaluation.evaluate(prepared, test, progress=bar))
+            verdicts = held_out_verdicts(lists, reading, tuner, model, args.cv, test, asked, bar)
         output.write(model.to_json(args.out).encode())
         if args.weights_out:
             # Moses' rescore.py wants a weight for every label, even if that is 0.

@@ -71,7 +71,7 @@ class PreparedModel:
         self, model: Model, runtime: Runtime = Runtime(), options: InputOptions = InputOptions()
     ) -> None:
         self.model, self.options, self.threads = model, options, thread_count(runtime.threads)
-        self.preprocessing = model.preprocessing
+        self.runtime, self.preprocessing = runtime, model.preprocessing
         check_runtime(runtime, model.preprocessing.features, options.allow_unused)
         if not model.is_trained and not model.preprocessing.subwords:  # it knows no references
             self.preprocessing = self.preprocessing._replace(subwords=SUBWORD_MARKERS)
@@ -102,6 +102,10 @@ class PreparedModel:
             return self._weights.has_prefix(prefix) or any(x.startswith(prefix) for x in inputs)
 
         return list(filter(counts, specs))
+
+    def feature_set(self, lists: Inspected) -> FeatureSet:
+        """Its features, laid out for these lists."""
+        return FeatureSet(self.features, lists.source.schema, lists.resolved(self.preprocessing))
 
     def bind(self, feature_set: FeatureSet) -> BoundModel:
         scorer = self.model.scorer.bind(self._weights, feature_set.groups)
@@ -134,7 +138,7 @@ class PreparedModel:
     ) -> Iterator[Result]:
         """use(batch, scores) for every batch, computed in threads and yielded in order."""
         source, counts = lists.source, []
-        feature_set = FeatureSet(self.features, source.schema, lists.resolved(self.preprocessing))
+        feature_set = self.feature_set(lists)
         if not self.options.trust_model:
             check_weights(self.model, feature_set, lists.sample.sparse_names, source.may_lack)
         try:

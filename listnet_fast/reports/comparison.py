@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-import os
-import shutil
-import sys
-import tempfile
-import time
 from collections.abc import Sequence
-from contextlib import ExitStack, nullcontext
-from dataclasses import dataclass, field, replace
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,26 +14,19 @@ from .._support.arrays import Doubles
 from .._support.options import NameList, split_options
 from .._support.progress import Progress, quiet
 from ..errors import InputError
-from ..features import FROM_MODELS
-from ..features.length import LENGTH, PER_TOKEN
 from ..features.models.run import Run
-from ..formats.input import Input, as_input, as_paths
-from ..formats.schema import TOTAL
-from ..formats.streams import Path
-from ..lists.container import Lists
-from ..loading.options import MetricOptions
-from ..metrics.function import FunctionMetric
-from ..model.model import Model
-from ..pipelines.prepared import PreparedModel
-from ..pipelines.train import ReadOptions, model_of, read_lists
-from ..tuners.base import Fit, weight_places
+from ..formats.input import Input, as_input
+from ..pipelines.train import ReadOptions
+from ..tuners.base import Fit
 from ..tuners.options import METHODS, ListNetOptions, TunerOptions
-from ..tuners.run import tune, tuner_of
-from .evaluation import checked_folds, cross_validate, evaluate
+from ..tuners.run import tuner_of
+from .baselines import Baseline
+from .options import VerdictOptions
+from .rereading import rereadable
 from .results import Comparison, Curves, Result, Row
 from .significance import Difference, paired_bootstrap
+from .stage import Stage
 from .summary import Score
-from .verdict import Verdict
 
 # Each gives what `train` gives with --pure, --preset paper or --method NAME.
 CONTENDERS: dict[str, TunerOptions] = {
@@ -74,43 +63,53 @@ def compare(
         stages: In place of `ablate`, groups that do not accumulate: each further stage adds its
             group to the first, and is tested against that. Groups may share features.
         curves: Whether to measure the published method's convergence and range, for `plots.draw`.
+            The command does so if "paper" is among the methods.
         seed: That of the tuners.
         progress: As for `read`.
-        **options: Those of `read`, such as `metric` and `add`.
+        **options: Those of `read`, such as `metric` and `add`; and `baseline` and `also_metric`,
+            as for `evaluate_model`. All stages have one baseline, found with all their features.
     """
     if test and folds is not None:
         raise InputError("give held-out lists or --cv, not both")
-    reading = ReadOptions(*split_options(options, *map(type, ReadOptions())))
+    asked, *groups = split_options(options, VerdictOptions, *map(type, ReadOptions()))
+    reading = ReadOptions(*groups)
     reading = reading._replace(runtime=replace(reading.runtime, run=Run(rereads=True)))
     tuners, sets = _tuners(methods, seed), list(map(as_input, sets))
     added_names = [spec.name[1:] for spec in reading.features.add]
     plans = _plans(list(dict.fromkeys([*sets[0].features, *added_names])), ablate, stages)
     tables: list[list[Row]] = []
     with ExitStack() as closing:
-        sets = [_rereadable(files, closing) for files in sets]
-        test = test and _rereadable(as_input(test), closing)
-        whole = _Stage(sets, test, 4 if folds is None else folds, reading)
-        whole.score_ahead(progress)
+        sets = [rereadable(files, closing) for files in sets]
+        test = test and rereadable(as_input(test), closing)
+        whole = Stage(sets, test, 4 if folds is None else folds, reading, asked)
+        baselines = whole.baselines(progress)
         for plan in plans:
-            stage = whole.without(plan.lacks)
+            results = whole.without(plan.lacks).run(
+                list(tuners.values()),
+                baselines,
+                lambda count: progress("comparing", 1, count * len(plans)),
+            )
             rows: list[Row] = []
-            for i, (name, tuner) in enumerate(tuners.items()):
-                row = Row(plan.added, name, *stage.run(tuner))
+            for i, (name, result) in enumerate(zip(tuners, results, strict=True)):
+                if isinstance(result, Result):
+                    row = Row(plan.added, name, result)
+                else:
+                    row = Row(plan.added, name, None, result)
                 first = _versus(rows[0], row) if rows else None
                 before = _versus(tables[plan.before][i], row) if tables else None
                 rows.append(row._replace(versus_first=first, versus_before=before))
-                progress("comparing", 1, len(tuners) * len(plans))
             tables.append(rows)
         rows = [row for rows in tables for row in rows]
         if not any(row.result for row in rows):
             raise InputError(rows[-1].problem)
-        lists = stage.lists(tuner)
+        lists = whole.lists()
         return Comparison(
             rows,
             len(lists),
             Score.of(lists.metric, lists.first_stats()),
             Score.of(lists.metric, lists.best_stats()),
-            _curves(whole.without(added_names), seed, progress) if curves else None,
+            _curves(whole.without(added_names), baselines, seed, progress) if curves else None,
+            cumulative=stages is None,
         )
 
 
@@ -148,89 +147,6 @@ def _plans(
     return [_Plan(group, [x for x in lacks if x not in group], 0) for group in [(), *groups]]
 
 
-@dataclass
-class _Stage:
-    """The lists with some of their features, and how a tuner is tried on them."""
-
-    sets: Sequence[Input]
-    test: Input | None
-    folds: int
-    reading: ReadOptions
-    zeroed: Sequence[str] = ()  # features that stand in the lists themselves, and get no weight
-    _loaded: dict[bool, Lists] = field(default_factory=dict, init=False)
-
-    def without(self, names: Sequence[str]) -> _Stage:
-        def fewer(files: Input) -> Input:
-            kept = {name: path for name, path in files.features.items() if name not in names}
-            return files._replace(features=kept)
-
-        added = {spec.name[1:]: spec for spec in self.reading.features.add}
-        kept = tuple(spec for name, spec in added.items() if name not in names)
-        return replace(
-            self,
-            sets=list(map(fewer, self.sets)),
-            test=self.test and fewer(self.test),
-            reading=self.reading._replace(features=replace(self.reading.features, add=kept)),
-            zeroed=[name for name in names if name not in (*added, *self.sets[0].features)],
-        )
-
-    def score_ahead(self, progress: Progress) -> None:
-        """Lets the models score every list now, in view of the user. The run keeps their values."""
-        if names := {x.name for x in self.reading.features.add if x.kind in FROM_MODELS}:
-            lists = read_lists(self.sets, self.reading, progress)
-            if self.test:
-                ones = {x.name: [1.0] * x.width for x in lists.groups if x.name in names}
-                self._evaluate(Model(ones, preprocessing=lists.preprocessing), progress)
-
-    def _evaluate(self, model: Model, progress: Progress = quiet) -> Verdict:
-        assert self.test
-        scoring = self.reading.metric
-        if not isinstance(scoring.metric, FunctionMetric):  # any other is known from the model
-            scoring = MetricOptions()
-        return evaluate(
-            PreparedModel(model, self.reading.runtime, self.reading.input),
-            self.test,
-            scoring,
-            progress,
-        )
-
-    def lists(self, tuner: TunerOptions) -> Lists:
-        """As `train` reads them for this tuner."""
-        reading = self.reading.for_tuner(tuner)
-        if reading.features.decoder_only not in self._loaded:
-            self._loaded[reading.features.decoder_only] = read_lists(self.sets, reading)
-        return self._loaded[reading.features.decoder_only]
-
-    def run(self, tuner: TunerOptions) -> tuple[Result | None, str | None]:
-        """The result, or why the tuner refuses these lists. Bad input is raised."""
-        lists = self.lists(tuner)
-        if not self.test:
-            checked_folds(self.folds, len(lists))
-        tuner = replace(tuner, freeze=self._frozen(lists))
-        try:
-            started = time.perf_counter()
-            fit = tune(lists, tuner)
-            seconds = time.perf_counter() - started
-            if not self.test:
-                verdict = cross_validate(lists, tuner, self.folds, self.reading.input.allow_overlap)
-        except InputError as error:
-            return None, str(error)
-        if self.test:
-            verdict = self._evaluate(model_of(lists, fit, tuner))
-        metric = lists.metric
-        first, dev = Score.of(metric, lists.first_stats()), Score.of(metric, fit.best_stats(lists))
-        gain = metric.sign * (dev.value - first.value) + 0.0
-        return Result(dev, gain, verdict, seconds, fit.steps), None
-
-    def _frozen(self, lists: Lists) -> tuple[str, ...]:
-        """The zeroed features, with their per-token versions."""
-        found = weight_places(lists, [*self.zeroed, *(PER_TOKEN + name for name in self.zeroed)])
-        for name in self.zeroed:
-            if name not in found and name not in (TOTAL, LENGTH):
-                raise InputError(f"a stage names {name}, but the lists have no such feature")
-        return tuple(found)
-
-
 def _tuners(methods: str | Sequence[str], seed: int) -> dict[str, TunerOptions]:
     names = NameList().check("methods", methods)
     if not names or set(names) - set(CONTENDERS):
@@ -247,45 +163,30 @@ def _versus(baseline: Row, row: Row) -> Difference | None:
     return paired_bootstrap(test.metric, baseline.result.test.chosen, test.chosen)
 
 
-def _curves(stage: _Stage, seed: int, progress: Progress) -> Curves:
+def _curves(stage: Stage, baselines: Sequence[Baseline], seed: int, progress: Progress) -> Curves:
+    """The step size follows the features' scale, so their range changes nothing: one run serves."""
     paper = ListNetOptions(preset="paper", seed=seed)
-    lists, curves = stage.lists(paper), Curves({}, {})
+    lists, curves = stage.lists(paper), Curves({"features": [], "scores": []}, {})
 
-    def watch(seen: int, weights: Doubles) -> None:
+    def watch(normalize: str, seen: int, weights: Doubles) -> None:
         values = lists.metric.sentence(Fit(weights, ()).best_stats(lists))
         curves.convergence[normalize].append((seen, float(values.mean())))
 
-    for normalize in ("features", "scores"):
-        curves.convergence[normalize], curves.ranges[normalize] = [], []
-        watch(0, np.zeros(lists.size))
-        tune(lists, replace(paper, normalize=normalize, watch=watch))
-        for score_range in RANGES:
-            result, _ = stage.run(replace(paper, normalize=normalize, range=score_range))
-            if result:
-                curves.ranges[normalize].append(
-                    (score_range, result.dev.value, result.test.rescored.value)
-                )
-            progress("trying ranges", 1, 2 * len(RANGES))
-    return curves
-
-
-def _rereadable(files: Input, closing: ExitStack) -> Input:
-    """With pipes and standard input copied to files, since a comparison reads many times."""
-
-    def kept(path: Path) -> Path:
-        if path != "-" and os.path.isfile(path):
-            return path
-        with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as pipe:
-            name = "standard-input" if path == "-" else os.path.basename(path)
-            copy = os.path.join(closing.enter_context(tempfile.TemporaryDirectory()), name)
-            with open(copy, "wb") as file:
-                shutil.copyfileobj(pipe, file)
-        return copy
-
-    return files._replace(
-        nbest=files.nbest if files.in_memory else list(map(kept, files.nbest_paths)),
-        refs=list(map(kept, as_paths(files.refs))),
-        src=files.src and kept(files.src),
-        targets=files.targets and kept(files.targets),
-        features={name: kept(path) for name, path in files.features.items()},
+    tuners = {("scores", r): replace(paper, normalize="scores", range=r) for r in RANGES}
+    for normalize in curves.convergence:
+        watch(normalize, 0, np.zeros(lists.size))
+        tuners[normalize, 1.0] = replace(
+            paper, normalize=normalize, watch=partial(watch, normalize)
+        )
+    results = stage.run(
+        list(tuners.values()), baselines, lambda count: progress("trying ranges", 1, count)
     )
+    found = dict(zip(tuners, results, strict=True))
+    for normalize in curves.convergence:
+        runs = {r: found[normalize, r if normalize == "scores" else 1.0] for r in RANGES}
+        curves.ranges[normalize] = [
+            (r, run.dev.value, run.test.rescored.value)
+            for r, run in runs.items()
+            if isinstance(run, Result)
+        ]
+    return curves

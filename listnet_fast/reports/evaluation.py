@@ -1,32 +1,45 @@
-"""Measures rescoring on lists that training has not seen: a file of them, or folds."""
+"""Measures rescoring on a file of lists that training has not seen."""
 
 from __future__ import annotations
 
+import os
 import re
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
 import numpy as np
 
-from .._kernels import screen
-from .._support.arrays import Doubles, Flags, Floats
-from .._support.options import Whole
+from .._kernels.screen import first_highest
+from .._support.arrays import Doubles, Floats, Ints
 from .._support.progress import Progress, quiet
-from ..checks.overlap import fingerprints, fold_numbers, sentence_groups, were_tuned_on
-from ..errors import InputError, counted
+from ..checks.overlap import fingerprints, were_tuned_on
+from ..errors import counted
 from ..formats.batch import Batch
 from ..formats.input import Input
-from ..lists.container import Lists
-from ..lists.scales import with_feature_scales
+from ..formats.streams import Path, name_of, replacing
 from ..loading.building import measure
+from ..loading.inspection import Inspected
 from ..loading.opening import metric_for
 from ..loading.options import MetricOptions
 from ..metrics import METRICS
-from ..metrics.function import check_not_function
+from ..metrics.base import Metric
+from ..metrics.function import FunctionMetric, check_not_function
 from ..model.model import Model
 from ..pipelines.prepared import PreparedModel
-from ..tuners.options import TunerOptions
-from ..tuners.run import tune
+from ..tuners.rules import FIRST
+from .baselines import (
+    STARTING_WEIGHTS,
+    Baseline,
+    ByColumn,
+    rules_by_feature,
+    rules_of_model,
+    rules_of_source,
+    strongest,
+)
+from .options import BEST, VerdictOptions
+from .rereading import rereadable
+from .rivals import Rival, need_targets
 from .verdict import Verdict
 
 _SIGNATURE = re.compile(r"([^|]*)(?:\|case:(\w+)\|tok:([^|]+))?(?:\|norm:([^|]+))?")
@@ -37,30 +50,152 @@ def evaluate(
     files: Input,
     scoring: MetricOptions = MetricOptions(),
     progress: Progress = quiet,
+    options: VerdictOptions = VerdictOptions(),
+    *,
+    start: Model | None = None,
+    explained: bool = False,
 ) -> Verdict:
-    """Measures what `rescore` chooses. Unless `scoring` names a metric, it is the model's own."""
-    with ExitStack() as closing:
-        lists = model.open(files, closing, with_references=True)
-        metric = metric_for([lists], files, _as_trained(model.model, files, scoring), model.options)
-        tuned_on = model.model.tuned_on
+    """Measures what `rescore` chooses.
 
-        def picks(batch: Batch, scores: Doubles) -> tuple[Floats, Flags]:
+    Args:
+        model: What chooses.
+        files: The lists, with their references or targets.
+        scoring: Unless it names a metric, that is the model's own.
+        progress: As for `read`.
+        options: The baseline, and further metrics.
+        start: The weights that training began with, which are one more simple rule.
+        explained: Whether to add the `Verdict.explanation`, which takes a second pass.
+    """
+    model.runtime.run.rereads |= explained
+    with ExitStack() as closing:
+        rival = None
+        if options.has_rival:
+            rival = Rival(options.baseline, closing)
+        elif start and options.baseline == BEST:
+            rival = Rival(start, closing, STARTING_WEIGHTS)
+        if rival:
+            files = rereadable(files, closing)
+        lists = model.open(files, closing, with_references=True)
+        scorings = [_as_trained(model.model, files, scoring)]
+        scorings += [replace(scoring, metric=metric) for metric in options.also_metric]
+        metrics = [metric_for([lists], files, each, model.options) for each in scorings]
+        rivals = rival.baselines(model, [files], metrics, progress) if rival else []
+        metrics = [_Remembering(x) if isinstance(x, FunctionMetric) else x for x in metrics]
+        rules = [_rules(model, lists, metric, options) for metric in metrics]
+        by_metric, prints = _choices(model, lists, metrics, rules, progress)
+
+        seen = were_tuned_on(prints, model.model.tuned_on)
+        counts = ~seen if not (model.options.allow_overlap or seen.all()) else np.ones_like(seen)
+        on = _what_counts(lists.spare_references, int(np.count_nonzero(~counts)))
+        verdicts = []
+        for i, metric in enumerate(metrics):
+            first, chosen, best, *by_rule = by_metric[i][:, :, counts]
+            candidates = [Baseline(x.name, y, x) for x, y in zip(rules[i], by_rule, strict=True)]
+            if rivals:
+                candidates.append(rivals[i]._replace(stats=rivals[i].stats[:, counts]))
+            if options.baseline == BEST or not candidates:
+                candidates.insert(0, Baseline(FIRST, first))
+            baseline = strongest(metric, candidates)._replace(is_strongest=options.baseline == BEST)
+            verdict = Verdict.of(metric, on, first, chosen, best, baseline)
+            verdicts.append(verdict._replace(overlap=int(seen.sum()), held_out=not seen.all()))
+        verdict = verdicts[0]._replace(also=tuple(verdicts[1:]))
+        if not explained:
+            return verdict
+        from .explanation import explain
+
+        return verdict._replace(explanation=explain(model, lists, verdict, counts, progress))
+
+
+def evaluate_and_report(
+    model: PreparedModel,
+    files: Input,
+    scoring: MetricOptions,
+    options: VerdictOptions,
+    report: Path | None,
+    name: str,
+    progress: Progress = quiet,
+) -> Verdict:
+    """As `evaluate`, and writes the `report` if there is one. That calls the model `name`."""
+    if report is None:
+        return evaluate(model, files, scoring, progress, options)
+    from .page import report_for
+
+    with replacing(report) as output:  # a bad folder shows before the work
+        verdict = evaluate(model, files, scoring, progress, options, explained=True)
+        lists = ", ".join(os.path.basename(name_of(path)) for path in files.nbest_paths)
+        output.write(report_for(report, verdict, f"{name} on {lists or 'candidates'}"))
+    return verdict
+
+
+def _rules(
+    model: PreparedModel, lists: Inspected, metric: Metric, options: VerdictOptions
+) -> list[ByColumn]:
+    """Those among which the baseline is sought."""
+    if options.feature is not None:
+        groups = model.feature_set(lists).groups
+        return rules_by_feature(options.feature, groups, lists.sample.sparse_names)
+    if options.baseline != BEST:
+        return []
+    rules = rules_of_source(lists.source, metric, model.threads) + rules_of_model(model.model)
+    return list(dict.fromkeys(rules))
+
+
+def _choices(
+    model: PreparedModel,
+    lists: Inspected,
+    metrics: Sequence[Metric],
+    rules: Sequence[Sequence[ByColumn]],
+    progress: Progress,
+) -> tuple[list[Floats], Ints]:
+    """Each metric's (choices, statistics, lists), and the lists' fingerprints.
+
+    The choices are the first hypothesis, the model's, the oracle's, and each rule's.
+    """
+    groups = model.feature_set(lists).groups
+    scorers = [[rule.bind(groups) for rule in of_metric] for of_metric in rules]
+
+    def choose(batch: Batch, scores: Doubles) -> tuple[list[Floats], Ints]:
+        found = []
+        for metric, of_metric in zip(metrics, scorers, strict=True):
             stats, columns = measure(batch, metric)
             gains = metric.sign * metric.sentence(stats)[columns]
-            rows = [screen.first_highest(values, batch.bounds) for values in (scores, gains)]
-            found = np.stack([stats[:, columns[row]] for row in (batch.bounds[:-1], *rows)])
-            return found, were_tuned_on(fingerprints(batch), tuned_on)
+            rankings = [scores, gains, *(scorer(batch) for scorer in of_metric)]
+            rows = [batch.bounds[:-1], *(first_highest(x, batch.bounds) for x in rankings)]
+            found.append(np.stack([stats[:, columns[row]] for row in rows]))
+        return found, fingerprints(batch)
 
-        parts = list(model.scored(lists, picks, progress, targets=metric.from_targets))
-    found = np.concatenate([stats for stats, _ in parts], axis=2)
-    seen = np.concatenate([overlap for _, overlap in parts])
+    parts = list(model.scored(lists, choose, progress, targets=need_targets(metrics)))
+    by_metric = zip(*(found for found, _ in parts), strict=True)
+    return [np.concatenate(x, axis=2) for x in by_metric], np.concatenate([x for _, x in parts])
+
+
+def _what_counts(spare_references: int, seen: int) -> str:
     on = "lists"
-    if lists.spare_references:
-        on += f", not counting {counted(lists.spare_references, 'reference')} without one"
-    if not (model.options.allow_overlap or seen.all() or not seen.any()):
-        on += f", not counting {int(seen.sum()):,} whose sentences were tuned on"
-        found = found[:, :, ~seen]
-    return Verdict.of(metric, on, *found)._replace(overlap=int(seen.sum()), held_out=not seen.all())
+    if spare_references:
+        on += f", not counting {counted(spare_references, 'reference')} without one"
+    if seen:
+        on += f", not counting {seen:,} whose sentences were tuned on"
+    return on
+
+
+class _Remembering(FunctionMetric):
+    """A user's metric may be slow, so it is asked about each list of a source only once."""
+
+    def __init__(self, metric: FunctionMetric) -> None:
+        vars(self).update(vars(metric))
+        self._known: dict[int, Floats] = {}
+
+    def of_batch(self, batch: Batch) -> Floats:
+        positions = range(batch.first, batch.first + len(batch))
+        if not all(position in self._known for position in positions):
+            by_list = np.split(super().of_batch(batch), batch.texts.bounds[1:-1], axis=1)
+            self._known.update(zip(positions, by_list, strict=True))
+        return np.concatenate([self._known[position] for position in positions], axis=1)
+
+
+def like_training(scoring: MetricOptions) -> MetricOptions:
+    """For a model just trained with `scoring`. It knows its metric, unless that is a function."""
+    return scoring if isinstance(scoring.metric, FunctionMetric) else replace(scoring, metric=None)
 
 
 def _as_trained(model: Model, files: Input, scoring: MetricOptions) -> MetricOptions:
@@ -82,50 +217,3 @@ def _as_trained(model: Model, files: Input, scoring: MetricOptions) -> MetricOpt
         lowercase=scoring.lowercase or case == "lc",
         text_norm=text_norm if scoring.text_norm == "none" else scoring.text_norm,
     )
-
-
-def cross_validate(
-    lists: Lists,
-    options: TunerOptions,
-    folds: int = 4,
-    allow_overlap: bool = False,
-    progress: Progress = quiet,
-) -> Verdict:
-    """Chooses in each fold with a model trained on the others, and measures all choices together.
-
-    A fold is a block of neighbouring lists, since sentences of one document resemble each other.
-    Lists with the same references or source join the fold of the first of them.
-    """
-    folds = checked_folds(folds, len(lists))
-    groups = (
-        np.arange(len(lists)) if allow_overlap else sentence_groups(lists.fingerprints[lists.ids])
-    )
-    fold_of = fold_numbers(groups, folds)
-    if not np.bincount(fold_of, minlength=folds).all():
-        raise InputError(
-            f"the lists share so many references or sources that {folds} folds cannot be kept "
-            "apart; give fewer folds, or --allow-overlap"
-        )
-    chosen = np.empty((lists.metric.width, len(lists)), np.float32)
-    for fold in range(folds):
-        held_out = fold_of == fold
-        try:
-            fit = tune(with_feature_scales(lists.select(~held_out)), options)
-        except InputError as error:
-            raise InputError(f"{error} (in fold {fold + 1} of {folds})") from None
-        chosen[:, held_out] = fit.best_stats(lists.select(held_out))
-        progress("cross-validating", 1, folds)
-    return Verdict.of(
-        lists.metric,
-        f"lists, held out by {folds}-fold cross-validation",
-        lists.first_stats(),
-        chosen,
-        lists.best_stats(),
-    )
-
-
-def checked_folds(folds: int, lists: int) -> int:
-    count: int = Whole().check("cv", folds)
-    if not 2 <= count <= lists:
-        raise InputError(f"--cv is {folds}, expected from 2 to the number of lists, {lists:,}")
-    return count

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
+from .._support.options import Choice, NameList
 from ..errors import ListnetError
 from ..formats.streams import Path, replacing
 from .results import Comparison, Curves, Row
@@ -24,7 +26,13 @@ except ImportError:
 
 _DEV, _TEST, _INK = "#b9cfe4", "#1f6fb2", "#333333"
 _NORMALISATIONS = {"features": (_TEST, "o"), "scores": ("#d9730d", "s")}
+_BASELINE: dict[str, Any] = {"color": "#d9730d", "linestyle": "--", "linewidth": 1.2}
 _PANELS_ACROSS = 3
+_WITHOUT_DATE: dict[str, dict[str, None]] = {
+    "png": {},
+    "pdf": {"CreationDate": None},
+    "svg": {"Date": None},
+}
 _STYLE = {
     "text.parse_math": False,  # a feature's name may hold "$"
     "font.size": 9,
@@ -39,16 +47,32 @@ _STYLE = {
     "figure.constrained_layout.use": True,
     "figure.constrained_layout.wspace": 0.06,
     "savefig.dpi": 110,
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
+    "svg.hashsalt": "listnet-fast",  # so that equal figures give equal files
 }
 
 
-def draw(comparison: Comparison, folder: Path) -> None:
-    """Writes tuners.png and, if the comparison has curves, convergence.png and range.png."""
+def draw(comparison: Comparison, folder: Path, formats: str | Sequence[str] = "png,pdf") -> None:
+    """Writes the picture "tuners" and, if the comparison has curves, "convergence" and "range".
+
+    Args:
+        comparison: From `compare`.
+        folder: Where to. It is made if need be.
+        formats: Any of png, pdf and svg. The last two are vector graphics.
+    """
+    formats = checked_formats(formats)
     os.makedirs(folder, exist_ok=True)
     with style.context(["default", _STYLE]):
         for name, figure in figures(comparison):
-            with replacing(os.path.join(folder, f"{name}.png")) as file:
-                figure.savefig(file, format="png")
+            for kind in formats:
+                with replacing(os.path.join(folder, f"{name}.{kind}")) as file:
+                    figure.savefig(file, format=kind, metadata=_WITHOUT_DATE[kind])
+                figure.set_layout_engine("none")  # the first file's layout serves the others
+
+
+def checked_formats(formats: str | Sequence[str]) -> list[str]:
+    names = NameList().check("plot_format", formats)
+    return [Choice(_WITHOUT_DATE).check("plot_format", name) for name in names]
 
 
 def figures(comparison: Comparison) -> Iterator[tuple[str, Figure]]:
@@ -59,13 +83,15 @@ def figures(comparison: Comparison) -> Iterator[tuple[str, Figure]]:
 
 
 def _bars(comparison: Comparison) -> Figure:
-    stages, metric = comparison.stages(), comparison.test.metric
+    stages, test, metric = comparison.stages(), comparison.test, comparison.test.metric
     across, down = min(len(stages), _PANELS_ACROSS), -(-len(stages) // _PANELS_ACROSS)
     height = 0.9 + down * (0.5 + 0.36 * len(stages[0][1]))
     figure = Figure((max(6.0, 0.8 + 2.7 * across), height))
     panels = figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).ravel()
     for axes, (title, rows) in zip(panels, stages, strict=False):
         _stage_bars(axes, rows)
+        if not test.baseline.is_first:
+            axes.axvline(metric.sign * (test.baseline_score.value - test.first.value), **_BASELINE)
         axes.set_title(textwrap.fill(title, 30) if len(stages) > 1 else "")
     for axes in panels[len(stages) :]:
         axes.remove()
@@ -77,7 +103,9 @@ def _bars(comparison: Comparison) -> Figure:
         Patch(color=_TEST, label="test (held out)"),
         Line2D([], [], color=_INK, linewidth=1, label="95% interval"),
     ]
-    figure.legend(handles=keys, loc="outside upper center", ncols=3)
+    if not test.baseline.is_first:
+        keys.append(Line2D([], [], label=textwrap.fill(test.baseline.name, 24), **_BASELINE))
+    figure.legend(handles=keys, loc="outside upper center", ncols=len(keys), columnspacing=1)
     return figure
 
 
@@ -87,7 +115,7 @@ def _stage_bars(axes: Axes, rows: list[Row]) -> None:
             beside_zero = {"xytext": (4, 0), "textcoords": "offset points", "va": "center"}
             axes.annotate("did not run", (0, place), color="grey", **beside_zero)  # type: ignore[arg-type]
             continue
-        found = row.result.test.difference
+        found = row.result.test.versus_first
         axes.barh(place - 0.19, row.result.dev_gain, 0.36, color=_DEV)
         axes.barh(place + 0.19, found.gain, 0.36, color=_TEST)
         axes.plot([found.low, found.high], [place + 0.19] * 2, "|-", color=_INK, lw=1, ms=4)

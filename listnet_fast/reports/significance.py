@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from .._support.arrays import Doubles, Floats
+from .._support.arrays import Bytes, Doubles, Floats, Ints
 from ..lists.container import summed
 from ..metrics.base import Metric
 
@@ -58,14 +59,21 @@ def _resampled_sums(stats: Floats) -> Doubles:
     Many lists are first dealt at random into equal bundles, and the bundles are drawn. A sum of
     bundles varies as a sum of their lists does, so the cost stops growing with the corpus.
     """
-    random, lists = np.random.default_rng(_SEED), stats.shape[1]
-    count = min(lists, _MOST_UNITS)
-    bundle = random.permutation(lists) % count
+    lists = stats.shape[1]
+    bundle, times = _draws(lists)
     units = np.stack([np.bincount(bundle, row) for row in stats])
+    parts = np.split(times, RESAMPLES // _AT_ONCE)
+    return np.concatenate([units @ part.T.astype(np.float64) for part in parts], axis=1)
+
+
+@lru_cache(maxsize=1)
+def _draws(lists: int) -> tuple[Ints, Bytes]:
+    """Each list's bundle, and the (resamples, bundles) of how often a bundle is drawn."""
+    random, count = np.random.default_rng(_SEED), min(lists, _MOST_UNITS)
+    bundle = random.permutation(lists) % count
     rows = count * np.arange(_AT_ONCE)[:, None]
-    sums = []
+    times = []
     for _ in range(RESAMPLES // _AT_ONCE):
         drawn = random.integers(count, size=(_AT_ONCE, count)) + rows
-        times = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
-        sums.append(np.einsum("su,ru->sr", units, times.astype(np.float64)))
-    return np.concatenate(sums, axis=1)
+        times.append(np.bincount(drawn.ravel(), minlength=drawn.size).astype(np.uint8))
+    return bundle, np.reshape(times, (RESAMPLES, count))

@@ -1,14 +1,17 @@
+import csv
 import json
 import re
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import planted
 import pytest
 from planted import write_lines
 
+import listnet_fast as lf
 from listnet_fast.errors import InputError
 from listnet_fast.reports import comparison
 from listnet_fast.reports.comparison import compare
@@ -16,6 +19,7 @@ from listnet_fast.tuners.options import METHODS
 
 DEV = ("--nbest", "dev.nbest", "--ref", "dev.ref")
 TEST = ("--test-nbest", "test.nbest", "--test-ref", "test.ref")
+FIRST = ("--baseline", "first")
 
 
 @pytest.fixture
@@ -40,7 +44,10 @@ def test_each_row_is_what_train_and_rescore_give(run):
             assert row[side]["value"] == pytest.approx(value), row["method"]
             gains.append(value - lists.bleu(lists.first()))
         assert row["gap"] == pytest.approx(gains[0] - gains[1], abs=1e-9)
-        assert row["test"]["outcome"] == "gain" and row["seconds"] > 0
+        assert row["test"]["gain_over_first"] == pytest.approx(gains[1]) and row["seconds"] > 0
+        assert gains[1] > 5
+        baseline = found["test"]["baseline"]["value"]
+        assert row["test"]["gain"] == pytest.approx(row["test"]["value"] - baseline)
 
 
 def test_without_a_test_set_it_cross_validates(run, dev):
@@ -52,7 +59,7 @@ def test_without_a_test_set_it_cross_validates(run, dev):
 
 def test_ablation_finds_the_group_that_matters(run, dev, heldout):
     groups = ("--ablate", "noise", "--ablate", "good,bad", "--ablate", "consensus")
-    options = ("--methods", "listnet", "--add", "consensus", "--decoder-only", "--json")
+    options = ("--methods", "listnet", "--add", "consensus", "--decoder-only", "--json", *FIRST)
     rows = json.loads(run("compare", *DEV, *TEST, *groups, *options).out)["rows"]
     assert [row["added"] for row in rows] == [[], ["noise"], ["good", "bad"], ["consensus"]]
     assert rows[0]["test"]["changed"] == 0 and rows[0]["versus_before"] is None
@@ -64,7 +71,7 @@ def test_ablation_finds_the_group_that_matters(run, dev, heldout):
 
 def test_a_stage_adds_its_group_to_the_base_alone(run, dev, heldout):
     def rows(*groups):
-        options = ("--methods", "pure", "--add", "consensus", "--decoder-only", "--json")
+        options = ("--methods", "pure", "--add", "consensus", "--decoder-only", "--json", *FIRST)
         return json.loads(run("compare", *DEV, *TEST, *options, *groups).out)["rows"]
 
     found = rows("--stage", "good", "--stage", "bad,consensus", "--stage", "good,bad,consensus")
@@ -85,7 +92,7 @@ def test_no_tuner_sees_an_ablated_feature(dev, heldout):
 def test_a_column_is_absent_before_its_stage(run, dev):
     write_lines("qe", np.concatenate(dev.features) @ planted.WEIGHTS)
     write_lines("dev.nbest", [re.sub("good.*noise", "noise", line) for line in dev.lines()])
-    options = (*DEV, "--methods", "pure", "--json")
+    options = (*DEV, "--methods", "pure", "--baseline", "first", "--json")
     before, after = json.loads(run("compare", *options, "--feature", "qe=qe").out)["rows"]
     assert before["test"] == json.loads(run("compare", *options).out)["rows"][0]["test"]
     assert after["added"] == ["qe"] and after["versus_before"]["outcome"] == "gain"
@@ -119,6 +126,9 @@ def test_a_pipe_serves_as_a_file(run, dev):
         ("--cv 1", "expected from 2"),
         ("--cv 2 " + " ".join(TEST), "not both"),
         ("--test-nbest test.ref --test-ref test.ref", "test.ref:1"),
+        ("--plots a --plot-format jpg", "expected one of png, pdf, svg"),
+        ("--plot-format svg", "needs --plots"),
+        ("--csv dev.ref", "also an input"),
         ("--plots dev.ref", "dev.ref: File exists"),
     ],
 )
@@ -142,9 +152,54 @@ def test_curves_and_pictures(run, dev, heldout, one_range):
         assert values[-1] > values[0] + 10
     for picture in ("tuners", "convergence", "range"):
         assert image.imread(f"a/b/{picture}.png").std() > 0
+        assert Path(f"a/b/{picture}.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_the_missing_extra_is_named(run, dev, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     monkeypatch.delitem(sys.modules, "listnet_fast.reports.plots", raising=False)
     assert ".[plot]" in run("compare", *DEV, "--plots", "a", fails=True).err
+
+
+def test_the_curves_are_only_for_the_published_method(run, dev):
+    pytest.importorskip("matplotlib")
+    options = ("--methods", "pure", "--plots", "a", "--plot-format", "svg", "--json")
+    assert json.loads(run("compare", *DEV, *options).out)["curves"] is None
+    assert [path.name for path in Path("a").iterdir()] == ["tuners.svg"]
+    assert ElementTree.parse("a/tuners.svg").getroot().tag.endswith("svg")
+
+
+def test_the_range_of_normalised_features_changes_nothing(dev):
+    lists = lf.read(dev.files, decoder_only=True)
+    narrow, wide = (lf.fit(lists, preset="paper", range=r, batches=2000) for r in (0.1, 30))
+    for name, weights in narrow.weights.items():
+        assert wide.weights[name] == pytest.approx(weights, rel=0.01, abs=1e-3)
+
+
+def test_no_figure_depends_on_the_threads(dev):
+    found = [compare([dev.files], methods="mert,pro,pure", threads=n).as_dict() for n in (1, 3)]
+    for row in found[0]["rows"] + found[1]["rows"]:
+        del row["seconds"]
+    assert found[0] == found[1]
+
+
+@pytest.mark.parametrize("held_out", [TEST, ("--cv", 2)])
+def test_the_tables_hold_the_figures(run, dev, heldout, held_out):
+    name = r"+a_b&c%\d"
+    for stem, lists in (("dev", dev), ("test", heldout)):
+        write_lines(f"{stem}.nbest", [line.replace("bad=", f"{name}=") for line in lists.lines()])
+    options = ("--methods", "pure,pro", "--ablate", name, "--also-metric", "ter", "--json")
+    tables = ("--csv", "t.csv", "--latex", "t.tex")
+    rows = json.loads(run("compare", *DEV, *held_out, *options, *tables).out)["rows"]
+    records = list(csv.DictReader(Path("t.csv").read_text().splitlines()))
+    tuned = [record for record in records if record["gain"]]
+    expected = [row["test"] for row in rows] + [row["also"][0] for row in rows]
+    assert [(float(x["test"]), float(x["gain"]), x["outcome"]) for x in tuned] == [
+        (x["value"], x["gain"], x["outcome"]) for x in expected
+    ]
+    assert tuned[-1]["added"] == "'" + name and tuned[-1]["metric"].startswith("ter|")
+    latex = Path("t.tex").read_text()
+    assert r"\textit{+ +a\_b\&c\%\textbackslash{}d}" in latex
+    last = [line for line in latex.splitlines() if line.startswith("pro &")][-1].split(" & ")
+    assert last[2] == f"${rows[-1]['test']['value']:.2f}$" and len(last) == 7
+    assert last[3] == f"${rows[-1]['test']['gain']:+.2f}^{{*}}$"

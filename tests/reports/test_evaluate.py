@@ -68,7 +68,7 @@ def test_ties_infinities_and_markers_go_as_in_rescore(run):
         '{"format": 1, "weights": {"f": 1}, "reading": {"subwords": ["bpe"]}}'
     )
     assert run(*RESCORE).lines == ["a b c d ef"]
-    text = run(*EVALUATE).out
+    text = run(*EVALUATE, "--baseline", "first").out
     assert "rescored   100.00" in text and "too few lists" in text and "not counting 1 ref" in text
 
 
@@ -83,7 +83,7 @@ def test_ties_infinities_and_markers_go_as_in_rescore(run):
 )
 def test_the_last_line_is_plain(run, heldout, given, words):
     Model(given).save("m.json")
-    assert re.search(words, run(*EVALUATE).lines[-1])
+    assert re.search(words, run(*EVALUATE, "--baseline", "first").lines[-1])
 
 
 def test_the_metric_is_the_models_unless_one_is_named(run, dev, heldout):
@@ -104,7 +104,7 @@ def test_targets_keep_their_direction(run, dev, heldout):
     assert "a significant gain" in run(*TRAIN[:3], *TRAIN[5:], *costs, *held_out).err
     found = json.loads(run(*EVALUATE[:5], "--targets", "test.cost", "--json").out)
     assert found["metric"] == "cost"
-    assert found["gain"] == found["first_best"]["value"] - found["rescored"]["value"] > 0
+    assert found["gain"] == found["baseline"]["value"] - found["rescored"]["value"] > 0
     assert json.loads(run(*EVALUATE, "--json").out)["metric"].startswith("bleu")
 
 
@@ -199,7 +199,8 @@ def test_every_set_has_its_own_columns(run, dev, heldout):
     extra = ("--extra-nbest", "b.nbest", "--extra-ref", "b.ref")
     options = (*TRAIN, "--feature", "qe=dev.qe", *extra, *TEST, "--test-feature", "qe=test.qe")
     assert "b.nbest needs --extra-feature" in run(*options, fails=True).err
-    assert "a significant gain" in run(*options, "--extra-feature", "qe=b.qe").err
+    summary = run(*options, "--extra-feature", "qe=b.qe", "--baseline", "first").err
+    assert "a significant gain" in summary
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from .harness import Row, Setup
 # Each is a module here with `rows(setup)`.
 SUITES = [
     "core",
+    "bleu",
     "formats",
     "arrays",
     "server",
@@ -32,6 +33,7 @@ def line(row: Row) -> str:
         for x in (row.ours, row.theirs)
     )
     ratio = f"{row.ratio:,.0f}×" if row.ratio >= 100 else f"{row.ratio:.3g}×"
+    ratio += "" if row.error is None else f" ± {row.error:.0%}"
     return f"| {row.work} | {ours} | {row.against} | {theirs} | {ratio} | {target} |"
 
 
@@ -40,15 +42,16 @@ def main() -> int:
     parser.add_argument("suites", nargs="*", default=SUITES, help=f"default: {' '.join(SUITES)}")
     parser.add_argument("--data", type=Path, help="the folder of real lists (default: made lists)")
     parser.add_argument("--moses", type=Path, help="the folder of Moses' programs")
+    parser.add_argument("--repeats", type=int, default=5, help="runs of work that is timed alone")
     parser.add_argument(
-        "--repeats", type=int, default=5, help="runs per median; slow peers run once"
+        "--patience", type=float, default=300, help="seconds to wait for a ratio to be stable"
     )
     args = parser.parse_args()
     failed = False
     print("| Work | Ours | Against | Theirs | Ratio | Target |\n|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         real, moses = (path and path.resolve() for path in (args.data, args.moses))
-        setup = Setup(Path(folder), real, moses, args.repeats)
+        setup = Setup(Path(folder), real, moses, args.repeats, args.patience)
         for suite in args.suites:
             for row in import_module(f"bench.{suite}").rows(setup):
                 print(line(row), flush=True)

@@ -17,7 +17,7 @@ from listnet_fast.loading.building import measure
 from listnet_fast.loading.opening import prepare
 from listnet_fast.loading.options import MetricOptions
 
-from .harness import Row, Setup
+from .harness import Row, Setup, calling
 
 Predictor = Callable[[np.ndarray], np.ndarray]
 _FOLDS = 4
@@ -75,8 +75,5 @@ def rows(setup: Setup) -> Iterator[Row]:
         if not find_spec(module):
             print(f"{module} is not installed, so it is left out", file=sys.stderr)
             continue
-        mine, theirs = (
-            setup.call(partial(_ours, x, y, groups)),
-            setup.call(partial(fit, x, y, groups), once=True),
-        )
-        yield Row(work, mine, f"{name}, 100 rounds {held_out(fit)}", theirs, 5)
+        mine, theirs = setup.race(*(calling(partial(each, x, y, groups)) for each in (_ours, fit)))
+        yield Row.of(work, mine, f"{name}, 100 rounds {held_out(fit)}", theirs, 5)

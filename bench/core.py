@@ -1,106 +1,76 @@
-"""train, score, rescore and SGD against Moses, sacreBLEU and the NumPy reference."""
+"""train, rescore and SGD against Moses and the NumPy reference."""
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator
-from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
-from listnet_fast._kernels import bleu
 from listnet_fast._kernels.descent import Descent
-from listnet_fast.checks.options import InputOptions
 from listnet_fast.formats.batch import Batch
-from listnet_fast.formats.input import Input
 from listnet_fast.lists.shard import Shard
-from listnet_fast.loading.opening import prepare
-from listnet_fast.loading.options import MetricOptions
 from listnet_fast.reference import passes as reference
 from listnet_fast.solvers.sgd import schedule
 
-from .harness import Row, Setup, extractor, kbmira, ours, train
+from .data import Corpus
+from .harness import Command, Row, Setup, calling, extractor, kbmira, ours, train
 
-_SACREBLEU = """
-import sys
-from sacrebleu import BLEU
-bleu = BLEU(tokenize="none", smooth_method="add-k", effective_order=True)
-refs = open(sys.argv[2]).readlines()
-for line in open(sys.argv[1]):
-    number, text, _ = line.split("|||", 2)
-    print(bleu.sentence_score(text, [refs[int(number)]]).score)
-"""
+_MOSES = "Moses extractor + kbmira"
+_UNCHECKED = "--trust-refs", "--trust-texts"
+
+
+def _against_moses(
+    setup: Setup, moses: Path, corpus: Corpus, works: dict[str, tuple[Command, float]]
+) -> Iterator[Row]:
+    """Each work is a command and its target."""
+    peer = setup.running(extractor(moses, corpus), kbmira(moses, setup.folder, corpus.width))
+    theirs, *runs = setup.race(peer, *(setup.running(command) for command, _ in works.values()))
+    for (work, (_, target)), run in zip(works.items(), runs, strict=True):
+        yield Row.of(work, run, _MOSES, theirs, target)
 
 
 def _training(setup: Setup) -> Iterator[Row]:
-    large = setup.process(train(setup.large))
+    large, small = setup.large, setup.small
     if setup.moses:
-        for name, corpus, target in (("large", setup.large, 40), ("small", setup.small, 15)):
-            steps = extractor(setup.moses, corpus), kbmira(setup.moses, setup.folder, corpus.width)
-            theirs, mine = setup.process(*steps, once=True), setup.process(train(corpus))
-            yield Row(
-                f"`train`, {name} list",
-                mine.seconds,
-                "Moses extractor + kbmira",
-                theirs.seconds,
-                target,
-            )
-            auto = setup.process(train(corpus, "--add", "auto")).seconds
-            yield Row(f"`train --add auto`, {name} list", auto, "the same", theirs.seconds, 1)
-    yield Row("`train`, large list, peak memory", large.megabytes, "the limit", 250, 1, "MB")
-    numpy = setup.process(train(setup.large, "--backend", "numpy"), once=True)
-    yield Row(
-        "`train`, large list", large.seconds, "`--backend numpy`", numpy.seconds, 40, binding=True
+        works = {
+            "`train`, large list": (train(large), 100),
+            "the same, gzipped for us alone": (train(setup.gzipped), 70),
+            "`train --add auto`, large list": (train(large, "--add", "auto"), 25),
+        }
+        yield from _against_moses(setup, setup.moses, large, works)
+        works = {
+            "`train`, small list": (train(small), 25),
+            "`train --add auto`, small list": (train(small, "--add", "auto"), 1),
+        }
+        yield from _against_moses(setup, setup.moses, small, works)
+    mine, numpy = setup.race(
+        setup.running(train(large)), setup.running(train(large, "--backend", "numpy"))
     )
-    tokenised = setup.process(train(setup.large, "--tokenize", "13a"))
-    large = setup.process(train(setup.large))
-    yield Row(
-        "`train --tokenize 13a`, large list", tokenised.seconds, "`none`", large.seconds, 1 / 1.3
-    )
-    rescore = partial(ours, "rescore", "--model", "model.json", "--nbest")
-    small, rescored = (
-        setup.process(rescore(setup.small.nbest)),
-        setup.process(rescore(setup.large.nbest)),
-    )
-    yield Row("`rescore`, large list", rescored.seconds, "`train`", large.seconds, 1)
-    yield Row(
-        "`rescore`, large list, peak memory",
-        rescored.megabytes,
-        "the small list",
-        small.megabytes,
-        None,
-        "MB",
-    )
+    yield Row.of("`train`, large list", mine, "`--backend numpy`", numpy, 40, binding=True)
+    yield Row("`train`, large list, peak memory", mine.megabytes, "the limit", 250, 1, "MB")
 
 
-def _scoring(setup: Setup) -> Iterator[Row]:
-    nbest, ref, _ = setup.large
-    mine = setup.process(
-        ours("score", "--nbest", nbest, "--ref", ref, "--tokenize", "none")
-    ).seconds
-    if setup.moses:
-        theirs = setup.process([setup.moses / "sentence-bleu-nbest", ref], stdin=nbest, once=True)
-        yield Row("`score`, large list", mine, "Moses sentence-bleu-nbest", theirs.seconds, 25)
-    theirs = setup.process([sys.executable, "-c", _SACREBLEU, nbest, ref], once=True)
-    yield Row("`score`, large list", mine, "sacreBLEU", theirs.seconds, 100)
-    with ExitStack() as closing:
-        prepared = prepare(
-            [Input(setup.small.nbest, setup.small.ref)],
-            MetricOptions(tokenize="none"),
-            InputOptions(),
-            closing,
-            1,
-        )
-        split = prepared.metric.tokenizer
-        pairs = [
-            (b.words(split), split.groups(b.references)) for b in prepared.sets[0].source.batches()
-        ]
-    reused, full = (
-        setup.call(lambda reuse=reuse: [bleu.statistics(*pair, reuse=reuse) for pair in pairs])
-        for reuse in (True, False)
+def _variants(setup: Setup) -> Iterator[Row]:
+    large, rescore = setup.large, partial(ours, "rescore", "--model", "model.json", "--nbest")
+    commands = (
+        train(large),
+        rescore(large.nbest),
+        rescore(large.nbest, *_UNCHECKED, "--trust-model"),
+        train(large, *_UNCHECKED),
+        train(large, "--tokenize", "13a"),
     )
-    yield Row("BLEU counts with prefixes reused, small list", reused, "a full recount", full)
+    trained, rescored, rescored_unchecked, unchecked, tokenised = setup.race(
+        *map(setup.running, commands)
+    )
+    yield Row.of("`train --tokenize 13a`, large list", tokenised, "`none`", trained, 1 / 1.3)
+    yield Row.of("`train`, large list", trained, "no checks", unchecked, 1 / 1.05)
+    yield Row.of("`rescore`, large list", rescored, "no checks", rescored_unchecked, 1 / 1.05)
+    yield Row.of("`rescore`, large list", rescored, "`train`", trained, 1)
+    small = setup.process(rescore(setup.small.nbest), once=True).megabytes
+    work = "`rescore`, large list, peak memory"
+    yield Row(work, rescored.megabytes, "the small list", small, None, "MB")
 
 
 def _descent(setup: Setup) -> Iterator[Row]:
@@ -116,21 +86,14 @@ def _descent(setup: Setup) -> Iterator[Row]:
             for batches, rates in schedule(len(shard.ids), 100_000, 10, 0.1, 0, 2000):
                 state.run(batches, rates, 0.0)
 
-        mine, theirs = (
-            setup.call(partial(descend, Descent)),
-            setup.call(partial(descend, reference.Descent), once=True),
+        mine, theirs = setup.race(
+            calling(partial(descend, Descent)), calling(partial(descend, reference.Descent))
         )
-        yield Row(
-            f"100,000 SGD batches, {lists:,} × {size} × {width}",
-            mine,
-            "float32 NumPy",
-            theirs,
-            target,
-            binding=True,
-        )
+        work = f"100,000 SGD batches, {lists:,} × {size} × {width}"
+        yield Row.of(work, mine, "float32 NumPy", theirs, target, binding=True)
 
 
 def rows(setup: Setup) -> Iterator[Row]:
     yield from _training(setup)
-    yield from _scoring(setup)
+    yield from _variants(setup)
     yield from _descent(setup)

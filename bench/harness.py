@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import gzip
+import math
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -10,6 +13,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +21,52 @@ from . import data
 from .data import Corpus
 
 Command = Sequence[str | Path | int]
+
+_STABLE = 0.03  # the standard error of a ratio, as a share of it, at which a race ends
+_FEWEST_ROUNDS = 3
+_TURN = 1.0  # seconds, for which a quick side is repeated in each round
+
+
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float = 0  # peak resident memory
+    rounds: Sequence[float] = ()  # the seconds in each round of a race
+
+    def times(self, factor: float) -> Run:
+        """In another unit, such as seconds per gigabyte."""
+        return self._replace(seconds=self.seconds * factor)
+
+
+Side = Callable[[], Run]  # does some work once
+
+
+def ratio_error(a: Run, b: Run) -> float | None:
+    """The standard error of the logarithm of their ratio, over the rounds of one race."""
+    logs = [math.log(x / y) for x, y in zip(a.rounds, b.rounds, strict=True)]
+    return statistics.stdev(logs) / math.sqrt(len(logs)) if len(logs) > 1 else None
+
+
+def calling(function: Callable[[], object]) -> Side:
+    """A call in this process."""
+
+    def side() -> Run:
+        start = time.perf_counter()
+        function()
+        return Run(time.perf_counter() - start)
+
+    return side
+
+
+def _median(runs: Sequence[Run]) -> Run:
+    seconds = [run.seconds for run in runs]
+    return Run(statistics.median(seconds), max(run.megabytes for run in runs), seconds)
+
+
+def _turn(side: Side) -> Run:
+    runs, end = [], time.monotonic() + _TURN
+    while time.monotonic() < end:
+        runs.append(side())
+    return _median(runs)
 
 
 class Row(NamedTuple):
@@ -29,6 +79,22 @@ class Row(NamedTuple):
     target: float | None = None
     unit: str = "s"
     binding: bool = False  # whether falling short fails the run; true against the NumPy reference
+    error: float | None = None  # of the ratio, as a share of it
+
+    @classmethod
+    def of(
+        cls,
+        work: str,
+        ours: Run,
+        against: str,
+        theirs: Run,
+        target: float | None = None,
+        unit: str = "s",
+        binding: bool = False,
+    ) -> Row:
+        """From two sides of one race."""
+        error = ratio_error(ours, theirs)
+        return cls(work, ours.seconds, against, theirs.seconds, target, unit, binding, error)
 
     @property
     def ratio(self) -> float:
@@ -39,17 +105,13 @@ class Row(NamedTuple):
         return self.target is not None and self.ratio < self.target
 
 
-class Run(NamedTuple):
-    seconds: float
-    megabytes: float  # peak resident memory
-
-
 @dataclass
 class Setup:
     folder: Path  # scratch space
     real: Path | None  # the folder of real lists
     moses: Path | None  # the folder of Moses' programs
-    repeats: int
+    repeats: int  # of work that is timed alone
+    patience: float = 300  # seconds, after which a race starts no further round
 
     @cached_property
     def small(self) -> Corpus:
@@ -67,25 +129,45 @@ class Setup:
             else data.made(self.folder, runs=11)
         )
 
+    @cached_property
+    def gzipped(self) -> Corpus:
+        """The large list, at the level that the gzip program uses."""
+        packed = self.folder / "large.nbest.gz"
+        packed.write_bytes(gzip.compress(self.large.nbest.read_bytes(), 6))
+        return self.large._replace(nbest=packed)
+
+    def race(self, *sides: Side) -> list[Run]:
+        """Runs the sides in turn, round after round, until each one's ratio to the first is stable.
+
+        A spell in which the machine is slow then falls on all sides alike.
+        """
+        rounds, end = [], time.monotonic() + self.patience
+        for number in count(1):
+            rounds.append([_turn(side) for side in sides])
+            runs = [_median(turns) for turns in zip(*rounds, strict=True)]
+            worst = max(ratio_error(run, runs[0]) or 0 for run in runs)
+            if (number >= _FEWEST_ROUNDS and worst <= _STABLE) or time.monotonic() > end:
+                break
+        return runs
+
+    def running(self, *commands: Command, stdin: Path | None = None) -> Side:
+        """Whole processes, one after another."""
+
+        def side() -> Run:
+            runs = [self._run(command, stdin) for command in commands]
+            return Run(sum(run.seconds for run in runs), max(run.megabytes for run in runs))
+
+        return side
+
     def process(self, *commands: Command, stdin: Path | None = None, once: bool = False) -> Run:
-        """The median of the commands' summed time, as whole processes; `once` for slow peers."""
-        rounds = [
-            [self._run(command, stdin) for command in commands]
-            for _ in range(1 if once else self.repeats)
-        ]
-        seconds = sorted(sum(run.seconds for run in runs) for runs in rounds)
-        return Run(
-            seconds[len(seconds) // 2], max(run.megabytes for runs in rounds for run in runs)
-        )
+        """The median time of commands that race nothing."""
+        side = self.running(*commands, stdin=stdin)
+        return _median([side() for _ in range(1 if once else self.repeats)])
 
     def call(self, function: Callable[[], object], once: bool = False) -> float:
-        """The median time of a call in this process."""
-        seconds = []
-        for _ in range(1 if once else self.repeats):
-            start = time.perf_counter()
-            function()
-            seconds.append(time.perf_counter() - start)
-        return sorted(seconds)[len(seconds) // 2]
+        """The same for a call in this process."""
+        side = calling(function)
+        return _median([side() for _ in range(1 if once else self.repeats)]).seconds
 
     def _run(self, command: Command, stdin: Path | None) -> Run:
         # A child's peak memory starts from its parent's, so a small process does the measuring.

@@ -17,7 +17,7 @@ from listnet_fast._support.tokenizers import Tokenizer
 from listnet_fast.metrics import METRICS
 
 from .data import Corpus
-from .harness import Row, Setup
+from .harness import Row, Setup, calling
 
 Strings = list[list[str]]
 
@@ -65,10 +65,10 @@ def _row(
 ) -> Row:
     """Times both, and fails unless they agree to the single precision that fastchrf has."""
     found, expected = ours(), []
-    seconds = setup.call(lambda: expected.append(theirs()), once=True)
-    means = np.reshape(expected, (len(found), -1)).mean(axis=1)
+    mine, peers = setup.race(calling(ours), calling(lambda: expected.append(theirs())))
+    means = np.reshape(expected[0], (len(found), -1)).mean(axis=1)
     np.testing.assert_allclose(found, means, atol=1e-3)
-    return Row(f"{work}, {len(found):,} hypotheses", setup.call(ours), peer, seconds, target)
+    return Row.of(f"{work}, {len(found):,} hypotheses", mine, peer, peers, target)
 
 
 def _chrf_rows(setup: Setup, hyps: Strings, refs: Strings) -> Iterator[Row]:

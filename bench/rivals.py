@@ -35,39 +35,39 @@ def mert(programs: Path, folder: Path, width: int) -> Command:
 
 def _dense(setup: Setup, moses: Path, name: str, corpus: Corpus, least: int) -> Iterator[Row]:
     folder, width, stand_ins = setup.folder, corpus.width, setup.folder / "stand-ins"
-    setup.process(ours("moses_bin", stand_ins), once=True)
+    setup.process(ours("moses-bin", stand_ins), once=True)
 
     def tuners(programs: Path) -> list[Command]:
         miras = [kbmira(programs, folder, width, epochs) for epochs in (60, 300)]
         return [mert(programs, folder, width), *miras]
 
-    reading = setup.process(extractor(moses, corpus), once=True).seconds
-    peers = [reading + setup.process(tuner, once=True).seconds for tuner in tuners(moses)]
     methods = ("mert", "kbmira --epochs 60", "kbmira --epochs 300")
-    for method, theirs, stand_in in zip(methods, peers, tuners(stand_ins), strict=True):
+    for method, tuner, stand_in in zip(methods, tuners(moses), tuners(stand_ins), strict=True):
+        theirs, mine, standing_in = setup.race(
+            setup.running(extractor(moses, corpus), tuner),
+            setup.running(train(corpus, "--method", *method.split())),
+            setup.running(extractor(stand_ins, corpus), stand_in),
+        )
         against = f"Moses extractor + {method.split()[0]}"
-        mine = setup.process(train(corpus, "--method", *method.split())).seconds
-        yield Row(f"`train --method {method}`, {name} list", mine, against, theirs, 10)
-        mine = setup.process(extractor(stand_ins, corpus), stand_in).seconds
-        yield Row("the same through `moses-bin`", mine, against, theirs, least)
+        yield Row.of(f"`train --method {method}`, {name} list", mine, against, theirs, 10)
+        yield Row.of("the same through `moses-bin`", standing_in, against, theirs, least)
 
 
 def _sparse(setup: Setup, moses: Path) -> Iterator[Row]:
     corpus = sparse_corpus(setup.folder)
-    reading = setup.process(extractor(moses, corpus), once=True).seconds
     for epochs, methods in (
         (60, ["--l2 0.01", "--method kbmira --epochs 60"]),
         (300, ["--method kbmira --epochs 300"]),
     ):
-        peer = setup.process(kbmira(moses, setup.folder, corpus.width, epochs), once=True)
-        for options in methods:
-            yield Row(
-                f"`train {options}`, a million sparse features",
-                setup.process(train(corpus, *options.split())).seconds,
-                f"Moses extractor + kbmira, {epochs} epochs",
-                reading + peer.seconds,
-                10,
-            )
+        theirs, *runs = setup.race(
+            setup.running(
+                extractor(moses, corpus), kbmira(moses, setup.folder, corpus.width, epochs)
+            ),
+            *(setup.running(train(corpus, *options.split())) for options in methods),
+        )
+        for options, run in zip(methods, runs, strict=True):
+            work = f"`train {options}`, a million sparse features"
+            yield Row.of(work, run, f"Moses extractor + kbmira, {epochs} epochs", theirs, 10)
 
 
 def rows(setup: Setup) -> Iterator[Row]:

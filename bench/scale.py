@@ -22,8 +22,8 @@ def repeated(corpus: Corpus, times: int, folder: Path) -> Corpus:
     copy = Corpus(folder / f"times{times}.nbest", folder / f"times{times}.ref")
     lines = (line.split(b" ", 1) for line in corpus.nbest.read_bytes().splitlines(True))
     lists = [
-        (int(number), [b"", *(rest for _, rest in own)])
-        for number, own in groupby(lines, lambda line: line[0])
+        (int(number), [b"", *(rest for _, rest in group)])
+        for number, group in groupby(lines, lambda line: line[0])
     ]
     references = corpus.ref.read_bytes()
     count = references.count(b"\n")

@@ -11,7 +11,7 @@ import numpy as np
 
 import listnet_fast as lf
 
-from .harness import Row, Setup
+from .harness import Row, Setup, calling
 
 _SIZE, _REQUESTS = 16, 500
 
@@ -47,8 +47,9 @@ def rows(setup: Setup) -> Iterator[Row]:
 
     for name, add, limit in (("the default model", (), 8), ("an `--add auto` model", "auto", 30)):
         rank = lf.Reranker(lf.fit(lf.read(nbest, ref, add=add))).rank
-        ours, theirs = (
-            1e6 * setup.call(work) / len(requests)
-            for work in (lambda rank=rank: [rank(*request) for request in requests], weighted_sums)
+        runs = setup.race(
+            calling(lambda rank=rank: [rank(*request) for request in requests]),
+            calling(weighted_sums),
         )
-        yield Row(f"`rank`, {name}", ours, "NumPy's sum and argsort", theirs, 1 / limit, "µs")
+        ours, theirs = (run.times(1e6 / len(requests)) for run in runs)
+        yield Row.of(f"`rank`, {name}", ours, "NumPy's sum and argsort", theirs, 1 / limit, "µs")

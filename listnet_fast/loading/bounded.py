@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 LIST_BYTES = 250  # what tuners and the summary hold for each list
 _INDEX_COPIES = 3  # of the index and the sentences, while they are being made
 _TEXT_COPIES = 4  # that reading makes of a list
+_AMPLE = 500_000_000  # bytes for each thread, beside which a batch of twice the size does not count
 
 
 class _Spilled(NamedTuple):
@@ -150,6 +152,8 @@ def build_within(
                 return
 
     def build(part: Source) -> None:
+        if for_reading.free > _AMPLE * readers:
+            part = replace(part, work_bounds=part.work // 2)  # half as many batches to set up
         batches = read(part)
         for first in batches:
             keeper.add(*build_shard(one_shard(chain([first], batches)), job.metric))

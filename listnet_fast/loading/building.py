@@ -72,10 +72,13 @@ class Job(NamedTuple):
         return sum(source.size for source in self.sources)
 
     def parts(self, threads: int) -> list[Source]:
-        """Enough parts to keep so many threads busy."""
+        """Enough parts to keep so many threads busy. The last are small, so all end together."""
         work = sum(int(source.work[-1]) for source in self.sources)
         step = int(np.clip(work // (_SHARDS_PER_THREAD * threads) + 1, *_SHARD_BYTES))
-        return [part for source in self.sources for part in source.split(step)]
+        parts = [part for source in self.sources for part in source.split(step)]
+        last_step = max(step // _SHARDS_PER_THREAD, _SHARD_BYTES[0])
+        last = [piece for part in parts[-threads:] for piece in part.split(last_step)]
+        return [*parts[:-threads], *last]
 
     def reader(self, progress: Progress) -> Callable[[Source], Iterator[Batch]]:
         size = self.size

@@ -79,12 +79,14 @@ class _Trials(NamedTuple):
     def description(self, stretch: slice = slice(None)) -> str:
         part = _Trials(self.resemblance[stretch], self.shifts)
         hits, count = np.count_nonzero(part.hits & (part.chance < 1)), len(part.resemblance)
-        said = f"only {hits:,} of {counted(count, 'sampled list')} resemble their own most"
+        share = f"only {hits:,}" if hits else "none"
+        verb = "resemble their" if hits > 1 else "resembles its"
+        said = f"{share} of {counted(count, 'sampled list')} {verb} own most"
         wins = np.bincount(part.resemblance.argmax(axis=1), minlength=len(self.shifts))
         shift = int(self.shifts[wins.argmax()])
         if shift and wins.max() > 0.3 * count:
             where = "later" if shift > 0 else "earlier"
-            said += f", and those {counted(abs(shift), 'line')} {where} suit better"
+            said += f", and the references {counted(abs(shift), 'line')} {where} suit better"
         return said
 
 
@@ -160,7 +162,7 @@ def check_references(
 
 def _against(trials: _Trials, source: Source, sample: Sample, spare: int) -> str:
     """What speaks against a file of references that has `spare` lines after the last list's."""
-    counts = f"there are {counted(spare, 'line')} more than the lists need"
+    counts = f"the file has {counted(spare, 'line')} more than the lists need"
     if trials.are_foreign(_ENOUGH_AGAINST):
         return f"{counts}, and {trials.description()}" if spare else trials.description()
     if stretch := trials.foreign_stretch(1 if spare else _LONG_STRETCH):

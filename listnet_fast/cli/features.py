@@ -47,5 +47,5 @@ def run(args: Namespace) -> None:
         tokenize_source=SUITABLE,
     )
     with replacing(args.out) as output, Bar() as bar:
-        for piece in annotate(files, preprocessing, checks, runtime, bar):
+        for piece in annotate(files, preprocessing, checks, runtime, bar, args.out):
             output.write(piece.data)

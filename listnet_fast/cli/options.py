@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import os
 from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace, _ActionsContainer
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
 from ..checks.options import InputOptions
 from ..errors import InputError
 from ..formats import FORMATS
-from ..formats.input import Input, paths_of
+from ..formats.input import ROLES, Input, paths_of
 from ..formats.speech.output import ID_STYLES
 from ..loading.options import MetricOptions
 from .declared import add_declared
@@ -20,6 +22,20 @@ def named_file(text: str) -> tuple[str, str]:
     if not path or not name:
         raise ArgumentTypeError(f'expected NAME=FILE, found "{text}"')
     return name, path
+
+
+def field(text: str) -> tuple[str, str]:
+    role, _, column = text.partition("=")
+    if role not in ROLES or not column:
+        roles = ", ".join(ROLES)
+        raise ArgumentTypeError(f'expected ROLE=COLUMN with one of {roles}; found "{text}"')
+    return role, column
+
+
+def system(text: str) -> tuple[str | None, str]:
+    """Its name, if one is given, and its file."""
+    is_named = "=" in text.partition("/")[0] and not os.path.exists(text)
+    return named_file(text) if is_named else (None, text)
 
 
 class _Pooled(Action):
@@ -36,14 +52,30 @@ class _Pooled(Action):
 
 
 def add_input(parser: ArgumentParser, references: bool = True) -> None:
-    add = parser.add_argument_group("input (plain or compressed; - is standard input)").add_argument
-    add(
+    group = parser.add_argument_group("input (plain or compressed; - is standard input)")
+    add, add_lists = group.add_argument, group.add_mutually_exclusive_group(required=True)
+    add_lists.add_argument(
         "--nbest",
         nargs="+",
         action=_Pooled,
-        required=True,
         metavar="FILE",
-        help="n-best lists; several files are pooled by id",
+        help="n-best lists or a table; several files are pooled by id",
+    )
+    add_lists.add_argument(
+        "--systems",
+        nargs="+",
+        action="extend",
+        type=system,
+        metavar="[NAME=]FILE",
+        help="one file of output per system, whose lines are the candidates",
+    )
+    add(
+        "--field",
+        type=field,
+        action="append",
+        default=[],
+        metavar="ROLE=COLUMN",
+        help=f"a column of a table or of JSON records; ROLE is one of {', '.join(ROLES)}",
     )
     if references:
         add(
@@ -79,8 +111,11 @@ def add_input(parser: ArgumentParser, references: bool = True) -> None:
 def input_of(args: Namespace) -> Input:
     if len(dict(args.feature)) < len(args.feature):
         raise InputError("two --feature options have the same name")
+    fields: dict[str, list[str]] = {}
+    for role, column in args.field:
+        fields.setdefault(role, []).append(column)
     files = Input(
-        args.nbest,
+        args.nbest or (),
         args.ref,
         args.src,
         args.targets,
@@ -89,9 +124,21 @@ def input_of(args: Namespace) -> Input:
         args.first_id,
         args.per_source,
         args.format,
+        fields,
+        _systems(args.systems or ()),
     )
     refuse_shared_stdin(files)
     return files
+
+
+def _systems(given: Sequence[tuple[str | None, str]]) -> Sequence[str] | dict[str, str]:
+    paths = tuple(path for _, path in given)
+    if not any(name for name, _ in given):
+        return paths
+    named = {name: path for name, path in given if name}
+    if len(named) < len(given):
+        raise InputError("give every file of --systems a name of its own, as NAME=FILE, or none")
+    return named
 
 
 def refuse_shared_stdin(*sets: Input) -> None:

@@ -21,6 +21,7 @@ from .declared import add_declared
 
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_output(parser)
+    options.add_with_ids(parser)
     options.add_input(parser)
     options.add_metric(parser)
     options.add_checks(parser)
@@ -31,5 +32,5 @@ def run(args: Namespace) -> None:
     files = options.input_of(args)
     scoring, checks = MetricOptions.among(vars(args)), InputOptions.among(vars(args))
     with replacing(args.out) as output, Bar() as bar:
-        for piece in oracle(files, scoring, checks, args.threads, bar):
+        for piece in oracle(files, scoring, checks, args.threads, bar, args.with_ids, args.out):
             output.write(piece.data)

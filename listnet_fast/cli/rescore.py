@@ -13,12 +13,12 @@ from argparse import ArgumentParser, Namespace
 from ..checks.options import InputOptions
 from ..features import SELECTORS
 from ..features.models.options import Runtime
-from ..features.models.paths import refuse_overwriting_models
 from ..formats.streams import replacing
 from ..model.model import Model
 from ..pipelines.prepared import PreparedModel, as_model
 from ..pipelines.rescore import rescore
 from . import options
+from .arguments import check_overwriting
 from .bar import Bar
 from .models import add_runtime
 
@@ -31,6 +31,7 @@ def add_model(parser: ArgumentParser) -> None:
 
 def model_of(args: Namespace) -> PreparedModel:
     model = as_model(args.select) if args.select else Model.load(args.model)
+    check_overwriting(args, model.preprocessing.features)
     return PreparedModel(model, Runtime.among(vars(args)), InputOptions.among(vars(args)))
 
 
@@ -50,7 +51,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     files = options.input_of(args)
     model = model_of(args)
-    refuse_overwriting_models(args.out, model.model.preprocessing.features)
     with replacing(args.out) as output, Bar() as bar:
-        for piece in rescore(model, files, args.reorder, bar, args.with_ids):
+        for piece in rescore(model, files, args.reorder, bar, args.with_ids, args.out):
             output.write(piece.data)

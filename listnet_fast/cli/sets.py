@@ -14,10 +14,12 @@ from . import options
 # Each is an option of the main set, and stands again after "--extra-" and "--test-".
 _OPTIONS: dict[str, dict[str, Any]] = {
     "nbest": {"nargs": "+"},
+    "systems": {"nargs": "+", "type": options.system, "metavar": "[NAME=]FILE"},
     "ref": {"nargs": "+"},
     "targets": {},
     "src": {},
     "feature": {"type": options.named_file, "metavar": "NAME=FILE"},
+    "field": {"type": options.field, "metavar": "ROLE=COLUMN", "help": "default: as the main set"},
     "per-source": {"metavar": "N", "help": "default: as for the main set"},
     "format": {"metavar": "NAME", "help": "default: as for the main set"},
     "first-id": {"metavar": "N", "help": "default: as for the main set"},
@@ -29,8 +31,8 @@ class _InSet(Action):
 
     def __call__(self, _: ArgumentParser, args: Namespace, value: Any, __: Any = None) -> None:
         sets = getattr(args, self.dest) or [{}]
-        if self.const == "feature":
-            sets[-1].setdefault("feature", []).append(value)
+        if self.const in ("feature", "field"):
+            sets[-1].setdefault(self.const, []).append(value)
         elif self.const not in sets[-1]:
             sets[-1][self.const] = value
         elif self.dest == "test" and self.nargs:
@@ -67,24 +69,26 @@ def sets_of(args: Namespace) -> tuple[list[Input], Input | None]:
         trained_on = [path for tuning in sets for path in tuning.nbest_paths]
         for path, other in product(files.nbest_paths, trained_on):
             if "-" not in (path, other) and os.path.samefile(path, other):
-                raise InputError(f"--test-nbest {path} is also trained on, so it is not held out")
+                option = "--test-systems" if files.systems else "--test-nbest"
+                raise InputError(f"{option} {path} is also trained on, so it is not held out")
     return sets, tests[0] if tests else None
 
 
 def _inputs(args: Namespace, prefix: str) -> list[Input]:
     inputs = []
     for given in getattr(args, prefix) or ():
-        if "nbest" not in given:
+        lists = "systems" if args.systems else "nbest"
+        if "nbest" not in given and "systems" not in given:
             raise InputError(
-                f"--{prefix}-{next(iter(given))} has no --{prefix}-nbest; give each set as "
-                f"--{prefix}-nbest FILE... --{prefix}-ref FILE..."
+                f"--{prefix}-{next(iter(given))} has no --{prefix}-{lists}; give each set as "
+                f"--{prefix}-{lists} FILE... --{prefix}-ref FILE..."
             )
         absent: dict[str, Any] = {"ref": [], "targets": None, "src": None, "feature": []}
+        first = given["nbest"][0] if "nbest" in given else given["systems"][0][1]
         for name in absent:
             if name not in given and getattr(args, name):
-                raise InputError(
-                    f"{given['nbest'][0]} needs --{prefix}-{name}, as --{name} is given"
-                )
+                raise InputError(f"{first} needs --{prefix}-{name}, as --{name} is given")
+        absent |= {"nbest": None, "systems": None}
         given = {name.replace("-", "_"): value for name, value in given.items()}
         inputs.append(options.input_of(Namespace(**vars(args) | absent | given)))
     return inputs

@@ -15,8 +15,10 @@ FORMATS: Registry[type[FileFormat]] = Registry(
     __name__,
     {
         "moses": "text.moses.Moses",
+        "parquet": "tables.format.Parquet",
         "mlm-scoring": "speech.mlm.MlmScoring",
         "sockeye": "text.sockeye.Sockeye",
+        "json": "tables.format.Json",
         "jsonl": "text.jsonl.JsonLines",
         "svmlight": "text.svmlight.Svmlight",
         "lightgbm": "text.svmlight.LightGbm",
@@ -27,5 +29,6 @@ FORMATS: Registry[type[FileFormat]] = Registry(
         "opennmt": "text.plain.TextAndScore",
         "nemo": "text.plain.TextAndScore",
         "plain": "text.plain.Plain",
+        "csv": "tables.format.Csv",
     },
 )

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
-from .._support.arrays import Bytes, Doubles, Ints, ranges
+from .._support.arrays import Bytes, Doubles, Ints, offsets_of, ranges
 from .._support.texts import TextLists, Texts
 from ..errors import InputError
 from .batch import Batch, Request
@@ -86,6 +87,22 @@ class Source(ABC):
         """The sizes of the input's runs of lines with one id, and the order they are read in."""
         return self.line_bounds[-1:], np.zeros(1, np.int64)
 
+    def excerpt_lines(self, positions: Ints, depths: Ints) -> tuple[Ints, Ints]:
+        """The lines of an `excerpt`, and the bounds of its lists among them."""
+        starts, stops = self.line_bounds[positions], self.line_bounds[positions + 1]
+        sizes = np.minimum(stops - starts, depths + 1)
+        lines, bounds = ranges(starts, starts + sizes), offsets_of(sizes)
+        lines[bounds[1:] - 1] = stops - 1
+        return lines, bounds
+
+    def with_known_targets(self: AnySource) -> AnySource:
+        """Without the hypotheses whose own target is missing."""
+        return self
+
+    def portable(self: AnySource) -> AnySource:
+        """Without open files, so that it can be sent to a worker."""
+        return replace(self, files=())
+
     def may_lack(self, name: str) -> bool:
         """Whether a feature of this name may be absent from lines, and is then 0."""
         return False
@@ -128,6 +145,11 @@ class Source(ABC):
             if lists is not None:
                 arrays += [lists.texts.joined(), lists.texts.offsets, lists.bounds]
         return sum(array.nbytes for array in arrays)
+
+    @property
+    def reader_bytes(self) -> int:
+        """The memory that a library's reader, and what it has read, take while it is open."""
+        return 0
 
     @property
     def has_targets(self) -> bool:
@@ -194,6 +216,8 @@ class Format:
     has_ids: ClassVar[bool] = True  # otherwise lists are numbered as they come
     # Whether a choice is written as a record that names its list, so that gaps need no blank line.
     writes_records: ClassVar[bool] = False
+    # Whether it is a table, whose own records are written again with further columns.
+    keeps_table: ClassVar[bool] = False
     # Whether a text is set apart so clearly that an id or a score cannot have slipped into it.
     delimits_texts: ClassVar[bool] = True
 
@@ -222,12 +246,15 @@ class Opening(NamedTuple):
 
     input: Input
     threads: int
+    closing: ExitStack  # closes what is opened
     required: Sequence[ColumnGroup] = ()  # the features that every line must have
     by_id: bool = True  # otherwise lines stay in input order, and an id may come as several lists
 
 
 class FileFormat(Format, ABC):
     """A format of files. Each has a line in `FORMATS`."""
+
+    takes_fields: ClassVar[bool] = False  # whether --field names its columns
 
     @abstractmethod
     def detect(self, head: Head) -> bool:

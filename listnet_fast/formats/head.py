@@ -11,6 +11,7 @@ from ..errors import at
 from .streams import LONE_CR, NOT_UTF8, InputFile, ends_lines_with_cr
 
 NUMBER = rb"[-+]?(?:(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?|(?i:inf|infinity|nan))"
+PARQUET = b"PAR1"  # how such a file starts
 
 _BYTES, _LINES = 1 << 20, 32  # fairseq starts with a long log
 
@@ -18,12 +19,14 @@ _BYTES, _LINES = 1 << 20, 32  # fairseq starts with a long log
 class Head:
     """`data` is the first megabyte, and `lines` are its first lines that are not blank."""
 
-    def __init__(self, file: InputFile, per_source: int | None) -> None:
-        self.file, self.per_source = file, per_source
+    def __init__(self, file: InputFile, per_source: int | None, has_fields: bool = False) -> None:
+        self.file, self.per_source, self.has_fields = file, per_source, has_fields
         data = os.pread(file.handle.fileno(), _BYTES, 0)
+        if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")) and ".xls" in file.name.lower():
+            raise at(file.name, 1, "this is an Excel workbook; save its sheet as CSV in UTF-8")
         if b"\0" in data[:4]:
             raise at(file.name, 1, NOT_UTF8)
-        if ends_lines_with_cr(data):
+        if ends_lines_with_cr(data) and not data.startswith(PARQUET):
             raise at(file.name, 1, LONE_CR)
         self.data = data.removeprefix(codecs.BOM_UTF8)
         lines = self.data.lstrip(b"\r\n").split(b"\n", _LINES)[:_LINES]

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._kernels import parsing
 from .._kernels.names import Names
-from .._support.arrays import Doubles, Ints, offsets_of, ranges
+from .._support.arrays import Doubles, Ints, offsets_of
 from .._support.texts import TextLists, Texts
 from ..errors import InputError
 from .base import MAX_LIST_LINES, Format, Source
@@ -20,6 +20,8 @@ from .schema import ColumnGroup
 
 def without_markers(texts: Texts, subwords: tuple[str, ...]) -> Texts:
     """The texts with these kinds of subword marker undone, as the parser does it."""
+    if not subwords:
+        return texts
     return parsing.clean(texts, sum(parsing.CLEANING[name] for name in subwords))
 
 
@@ -76,10 +78,7 @@ class MemorySource(Source):
         }
 
     def excerpt(self, positions: Ints, depths: Ints) -> tuple[MemorySource, Ints]:
-        starts, stops = self.line_bounds[positions], self.line_bounds[positions + 1]
-        sizes = np.minimum(stops - starts, depths + 1)
-        lines, bounds = ranges(starts, starts + sizes), offsets_of(sizes)
-        lines[bounds[1:] - 1] = stops - 1
+        lines, bounds = self.excerpt_lines(positions, depths)
         taken = replace(
             self,
             ids=self.ids[positions],

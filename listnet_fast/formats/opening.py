@@ -17,10 +17,10 @@ from .base import MAX_LIST_LINES, FileFormat, Opening, Source
 from .columns import read_columns
 from .head import Head
 from .input import Input
+from .read_ahead import open_inputs
 from .schema import ColumnGroup, feature_name
 from .sentences import read_sentences
 from .shapes import common_shapes
-from .streams import open_input
 
 
 def open_source(
@@ -36,13 +36,8 @@ def open_source(
     so that one id may come as several lists.
     """
     files = _checked(files)
-    opening = Opening(files, threads, [g for g in required if g.name not in files.features], by_id)
-    if files.in_memory:
-        from .candidates import open_candidates
-
-        source: Source = open_candidates(opening)
-    else:
-        source = _open_files(opening, closing)
+    in_lists = [group for group in required if group.name not in files.features]
+    source = _open_lists(Opening(files, threads, closing, in_lists, by_id))
     if files.first_id is not None and source.format.has_ids:
         source = replace(source, first_id=files.first_id)
     return _with_source_sentences(_with_columns(source, files), files, threads)
@@ -61,25 +56,49 @@ def _checked(files: Input) -> Input:
     )
 
 
-def _open_files(opening: Opening, closing: ExitStack) -> Source:
+def _open_lists(opening: Opening) -> Source:
+    files = opening.input
+    if files.systems:
+        from .systems import open_systems
+
+        return open_systems(opening)
+    if files.is_frame:
+        from .tables.format import open_frame
+
+        return open_frame(opening)
+    if files.in_memory:
+        from .candidates import open_candidates
+
+        if files.fields:
+            raise InputError("fields name the columns of a table, and Candidates have none")
+        return open_candidates(opening)
+    return _open_files(opening)
+
+
+def _open_files(opening: Opening) -> Source:
     files = opening.input
     if files.format == "espnet" or any(map(os.path.isdir, files.nbest_paths)):
         return FORMATS["espnet"]().open([], opening)
-    opened = [open_input(path, files.encoding, closing) for path in files.nbest_paths]
+    opened = open_inputs(files.nbest_paths, files.encoding, opening.closing, opening.threads)
     if not opened:
         raise InputError("no n-best file was given")
-    heads = [Head(file, files.per_source) for file in opened]
+    heads = [Head(file, files.per_source, bool(files.fields)) for file in opened]
     found = FORMATS[files.format]() if files.format else _recognise(heads[0])
     for head in () if files.format else heads[1:]:
         if type(_recognise(head)) is not type(found) and head.file.size and opened[0].size:
             raise InputError(f"{head.file.name}: its format differs from that of {opened[0].name}")
+    if found.takes_fields:
+        return found.open(heads, opening)
+    if files.fields:
+        raise InputError(f"--field is for tables and JSON records, not for --format {files.format}")
     found.check_per_source(opened[0].name, files.per_source)
     return replace(found.open(heads, opening), first_id=found.first_id)
 
 
 def _recognise(head: Head) -> FileFormat:
     for name in FORMATS:
-        if (found := FORMATS[name]()).detect(head):
+        found = FORMATS[name]()
+        if (found.takes_fields or not head.has_fields) and found.detect(head):
             return found
     if not head.data.strip():
         return FORMATS["moses"]()  # whose reader says that it is empty
@@ -95,6 +114,8 @@ def _why_unknown(head: Head) -> str:
         re.sub(r"^[-+.\de]+\s*\|\|\||\t[-+.\de]+$", "", line, count=1).strip() for line in lines
     ]
     shapes = common_shapes(texts)
+    if re.fullmatch(r'"?[\w. -]*"?([,;\t]"?[\w.-]+"?){2,}', lines[0]):
+        return f"{found}; if this is the header of a table, name its columns with --field"
     if shapes:
         name, example = next(iter(shapes.items()))
         cause = f"nearly every line has {name}, such as {quoted(example)}"
@@ -123,7 +144,7 @@ def _with_source_sentences(source: Source, files: Input, threads: int) -> Source
     if files.src is not None:
         sentences, lines = read_sentences([files.src], source, files.encoding, "source")
         return replace(source.placed(lines, len(sentences)), source_sentences=sentences.take(lines))
-    own = source.own_sentences("source", threads)
-    if own is not None and (wrong := np.diff(own.bounds) != 1).any():
+    held = source.own_sentences("source", threads)
+    if held is not None and (wrong := np.diff(held.bounds) != 1).any():
         raise source.error(int(wrong.argmax()), 'expected one "source", as other lists have')
-    return replace(source, source_sentences=own)
+    return replace(source, source_sentences=held)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 TOTAL = "@total"
 UNLABELLED = "@scores"
+SYSTEM = "system:"  # stands before a system's name in the feature that marks its hypotheses
 FEW_SPARSE = 64  # so few sparse features are better off as dense columns
 
 _NOT_IN_NAMES = re.compile(r"[\x00-\x20|]")

@@ -114,7 +114,7 @@ def _portable(part: Source) -> Source:
         return sentences and TextLists.concatenate([sentences])
 
     references, sources = copied(part.references), copied(part.source_sentences)
-    return replace(part, files=(), references=references, source_sentences=sources)
+    return replace(part.portable(), references=references, source_sentences=sources)
 
 
 def _connect(address: str | distributed.deploy.Cluster) -> distributed.Client:

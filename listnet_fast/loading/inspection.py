@@ -64,12 +64,12 @@ def read_references(source: Source, files: Input, threads: int) -> tuple[Source,
     if paths:
         found = read_reference_files(paths, source, files.encoding)
         return source.placed(found.places, len(found.sentences)), found
-    own = source.own_sentences("references", threads) if files.targets is None else None
-    if own is None:
-        return source, None
-    if not (counts := np.diff(own.bounds)).all():
+    held = source.own_sentences("references", threads) if files.targets is None else None
+    if held is None:
+        return source.with_known_targets(), None
+    if not (counts := np.diff(held.bounds)).all():
         raise source.error(int(counts.argmin()), 'the list has no "references", as others have')
-    return source, References(own, np.arange(len(source)), [source.name])
+    return source, References(held, np.arange(len(source)), [source.name])
 
 
 def inspect(

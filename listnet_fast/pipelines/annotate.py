@@ -26,6 +26,7 @@ from ..formats.input import Input
 from ..formats.opening import open_source
 from ..formats.schema import ColumnGroup, width_of
 from ..formats.streaming import streamed
+from ..formats.streams import Path
 from ..lists.preprocessing import Preprocessing
 from ..loading.inspection import inspect
 
@@ -36,6 +37,7 @@ def annotate(
     options: InputOptions = InputOptions(),
     runtime: Runtime = Runtime(),
     progress: Progress = quiet,
+    out: Path = "-",
 ) -> Iterator[Bytes]:
     """The lines in input order, with `files.features` and `preprocessing.features` added."""
     if not preprocessing.features and not files.features:
@@ -54,6 +56,9 @@ def annotate(
         source = feature_set.weighed(lists.source)
         progress = scoring_progress(features, [source], progress)
         added = source.given_groups + feature_set.added
+        if source.format.keeps_table:
+            yield from _table_with_features(source, feature_set, threads, progress, out)
+            return
         template, first = _template(added, source), width_of(source.groups)
 
         def lines(part: Source) -> Iterator[Texts]:
@@ -68,18 +73,39 @@ def annotate(
         yield from _in_input_order(pieces, source)
 
 
+def _table_with_features(
+    source: Source, feature_set: FeatureSet, threads: int, progress: Progress, out: Path
+) -> Iterator[Bytes]:
+    """A table gets a column for each number."""
+    from ..formats.tables.marking import with_features
+    from ..formats.tables.writing import written
+
+    added, first = source.given_groups + feature_set.added, width_of(source.groups)
+
+    def values(part: Source) -> Iterator[Doubles]:
+        for batch in feature_set.batches(part, progress):
+            if batch.sparse is not None:
+                raise InputError("a table has no place for sparse features; give them to train")
+            yield batch.dense[batch.row_of, first : first + width_of(added)]
+
+    found = np.concatenate(list(streamed(source, values, "adding features", threads, progress)))
+    names = [name for group in added for name in _labelled(group).columns]
+    return written(with_features(source, names, found), out)
+
+
+def _labelled(group: ColumnGroup) -> ColumnGroup:
+    """Labels lose their "@", so that `train` can tell them from the features that it computes."""
+    return group._replace(name=group.name.replace("@", "").replace("#", "-"))
+
+
 def _equals(source: Source) -> str:
     return "=" if source.omits_zeros else "= "
 
 
 def _template(groups: tuple[ColumnGroup, ...], source: Source) -> str:
-    """The dense features in the file's own style, with %r for each value.
-
-    Labels lose their "@", so that `train` can tell them from the features that it computes.
-    """
+    """The dense features in the file's own style, with %r for each value."""
     labels = []
-    for group in groups:
-        group = group._replace(name=group.name.replace("@", "").replace("#", "-"))
+    for group in map(_labelled, groups):
         labels += [(name, 1) for name in group.columns] if source.omits_zeros else [group[:2]]
     taken = {group.name for group in source.groups}
     for name, _ in labels:

@@ -16,6 +16,7 @@ from ..formats.base import Source
 from ..formats.batch import Batch
 from ..formats.input import Input
 from ..formats.speech.output import keyed_lines
+from ..formats.streams import Path
 from .alignment import aligned_items, aligned_lines
 from .prepared import PreparedModel
 
@@ -33,18 +34,35 @@ def output_of(chosen: Iterable[Texts], source: Source, with_ids: str | None) -> 
     return (lines.joined() for lines in chosen) if with_ids else aligned_lines(chosen, source)
 
 
+def by_line(batch: Batch, values: Doubles) -> Doubles:
+    return values[batch.row_of]
+
+
+def marked_table(
+    source: Source, scores: Iterable[Doubles], reorder: bool, out: Path
+) -> Iterator[Bytes]:
+    """A table's own records with the choices marked. `scores` are by line."""
+    from ..formats.tables.marking import with_choices
+    from ..formats.tables.writing import written
+
+    return written(with_choices(source, np.concatenate(list(scores)), reorder), out)
+
+
 def rescore(
     model: PreparedModel,
     files: Input,
     reorder: bool = False,
     progress: Progress = quiet,
     with_ids: str | None = None,
+    out: Path = "-",
 ) -> Iterator[Bytes]:
-    """The output of the `rescore` command, piece by piece."""
+    """The output of the `rescore` command, piece by piece. `out` is the name that it will have."""
     with ExitStack() as closing:
         lists = model.open(files, closing)
         source = lists.source
-        if reorder:
+        if source.format.keeps_table and not with_ids:
+            yield from marked_table(source, model.scored(lists, by_line, progress), reorder, out)
+        elif reorder:
             write = partial(source.format.write_reordered, source)
             yield from model.scored(lists, write, progress, spans=True)
         else:

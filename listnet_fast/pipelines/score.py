@@ -19,12 +19,13 @@ from ..formats.batch import Batch, Request
 from ..formats.counts import Counts
 from ..formats.input import Input
 from ..formats.streaming import streamed
+from ..formats.streams import Path
 from ..loading.building import measure
 from ..loading.opening import prepare
 from ..loading.options import MetricOptions
 from ..metrics import METRICS
 from ..metrics.base import Metric
-from .rescore import best_lines, output_of
+from .rescore import best_lines, by_line, marked_table, output_of
 
 Result = TypeVar("Result")
 
@@ -44,9 +45,7 @@ def score(
     with ExitStack() as closing:
         (lists,), metric, _ = prepare([files], scoring, options, closing, threads, by_id=False)
         note_counts(Counts(spare_references=lists.spare_references))
-        yield from _measured(
-            lists.source, metric, lambda batch, x: x[batch.row_of], threads, progress
-        )
+        yield from _measured(lists.source, metric, by_line, threads, progress)
 
 
 def oracle(
@@ -56,12 +55,17 @@ def oracle(
     threads: int | None = None,
     progress: Progress = quiet,
     with_ids: str | None = None,
+    out: Path = "-",
 ) -> Iterator[Bytes]:
     """The output of the `oracle` command, piece by piece: one line for each reference."""
     threads = thread_count(threads)
     with ExitStack() as closing:
         (lists,), metric, _ = prepare([files], scoring, options, closing, threads)
         source = lists.source
+        if source.format.keeps_table and not with_ids:
+            values = _measured(source, metric, by_line, threads, progress)
+            yield from marked_table(source, (metric.sign * x for x in values), False, out)
+            return
 
         def best(batch: Batch, values: Doubles) -> Texts:
             return best_lines(source, batch, metric.sign * values, with_ids)

@@ -27,6 +27,12 @@ def case(run, tmp_path):
 
 
 REFUSED = [
+    ("json-list-per-object", f"{SELECT} --nbest lists.jsonl", "--field text=samples"),
+    (
+        "json-list-per-object",
+        "train --nbest array.json --metric wer --out m",
+        "--field text=input --field score=score --field references=output",
+    ),
     ("case-punct-wer", "train --nbest list.jsonl --ref ref --metric wer --out m", "--lowercase"),
     ("feature-file-with-ids", "rescore --model m.json --nbest t.nbest --feature qe=qe.txt", "id"),
     ("interleaved-refs", f"{EVALUATE} --ref refs", "12 lines more"),
@@ -39,6 +45,12 @@ REFUSED = [
     ("weights-ignored", "rescore --model typo.json --nbest t.nbest", "tm has a weight"),
 ]
 SAID = [
+    (
+        "json-list-per-object",
+        "train --nbest array.json --metric wer --out m --field text=input --field score=score "
+        "--field references=output",
+        "first-best  19.66",
+    ),
     (
         "kaldi-nbest",
         "train --nbest words_text --per-source 3 --ref text --feature ac=ac --metric wer --out m",

@@ -1,0 +1,122 @@
+"""Tables with a schema: Parquet files, and those of pandas, Arrow and Hugging Face in memory."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import pyarrow as pa
+
+from ...errors import InputError, printable
+from ..streams import InputFile
+from .columns import Column
+from .table import SAMPLE_RECORDS, Record, Table, batch_records, keys_of
+from .values import is_array
+
+_SAMPLE_BYTES = 1 << 18
+
+
+def _outline(kind: pa.DataType) -> Any:
+    """A value of this type in which all that can be missing is."""
+    if pa.types.is_struct(kind):
+        return {member.name: _outline(member.type) for member in kind}
+    return [_outline(kind.value_type)] if is_array(kind) else None
+
+
+class _TypedTable(Table):
+    suffix = ".jsonl"
+
+    @abstractmethod
+    def _batches(self, keys: list[str] | None, records: int | None = None) -> Iterator[pa.Table]:
+        """With these of its own columns, or all, and so many records each, or a suitable number."""
+
+    def sample(self, broad: bool = False) -> Iterator[Record]:
+        yield _outline(pa.struct(self.schema))
+        if (first := next(self._batches(None, SAMPLE_RECORDS), None)) is not None:
+            yield from first[: 1 + _SAMPLE_BYTES * len(first) // (first.nbytes + 1)].to_pylist()
+
+    def batches(self, texts: Sequence[Column], numbers: Sequence[Column]) -> Iterator[pa.Table]:
+        return self._batches(keys_of(texts, numbers))
+
+    def whole_batches(self) -> Iterator[pa.Table]:
+        return self._batches(None)
+
+
+class ParquetTable(_TypedTable):
+    def __init__(self, file: InputFile, threads: int) -> None:
+        import pyarrow.parquet as pq
+
+        self.name, self._threads = file.name, threads
+        with self._naming_faults():
+            # Without a buffer it would hold a whole row group, which may be the whole file.
+            self._file = pq.ParquetFile(
+                pa.OSFile(f"/dev/fd/{file.handle.fileno()}"), buffer_size=1 << 16, pre_buffer=False
+            )
+        self._record_bytes = 0.0
+
+    @property
+    def schema(self) -> pa.Schema:
+        return self._file.schema_arrow
+
+    def _batches(self, keys: list[str] | None, records: int | None = None) -> Iterator[pa.Table]:
+        size = records or batch_records(self._record_bytes)
+        with self._naming_faults():
+            for batch in self._file.iter_batches(size, None, keys, self._threads > 1):
+                self._record_bytes = self._record_bytes or batch.nbytes / max(len(batch), 1)
+                yield pa.Table.from_batches([batch])
+
+    @contextmanager
+    def _naming_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except (pa.ArrowException, OSError) as error:
+            cause = f"the Parquet file is truncated or damaged ({printable(str(error)[:200])})"
+            raise InputError(f"{self.name}: {cause}") from None
+
+
+class MemoryTable(_TypedTable):
+    """A data frame, an Arrow table, a Hugging Face data set or a list of dictionaries."""
+
+    name = "the table"
+
+    def __init__(self, table: Any) -> None:
+        if isinstance(table, Mapping):
+            splits = ", ".join(map(repr, table))
+            raise InputError(f"the data set has the splits {splits}; give one of them")
+        try:
+            self._table = _as_arrow(table)
+        except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:
+            raise InputError(f"the table cannot be read: {error}") from None
+
+    @property
+    def schema(self) -> pa.Schema:
+        return self._table.schema
+
+    def _batches(self, keys: list[str] | None, records: int | None = None) -> Iterator[pa.Table]:
+        table = self._table if keys is None else self._table.select(keys)
+        size = records or batch_records(table.nbytes / max(len(table), 1))
+        return (table[start : start + size] for start in range(0, len(table), size))
+
+
+def _as_arrow(table: Any) -> pa.Table:
+    if isinstance(table, list | tuple):
+        return pa.Table.from_struct_array(pa.array(table))
+    if hasattr(table, "with_format"):  # its own Arrow table ignores `shuffle` and `filter`
+        return pa.concat_tables(table.with_format("arrow").iter(1 << 14))
+    if not hasattr(table, "reset_index"):
+        return pa.table(table)
+    in_index = [name for name in table.index.names if name is not None and name not in table]
+    frame = table.reset_index(in_index) if in_index else table
+    columns = [_pandas_column(column) for _, column in frame.items()]
+    return pa.table(columns, names=list(map(str, frame.columns)))
+
+
+def _pandas_column(column: Any) -> pa.Array:
+    try:
+        return pa.array(column)
+    except (pa.ArrowException, OverflowError):  # such as numbers among texts
+        if not column.map(lambda x: x is None or isinstance(x, str | int | float)).all():
+            return pa.array([b""] * len(column))  # refused if it is named
+        return pa.array(column.astype(str).where(column.notna(), None))

@@ -1,0 +1,89 @@
+"""DuckDB, set up to read one open file and nothing else."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from ...errors import InputError, printable
+from ..streams import NOT_UTF8, InputFile
+
+_SMALL_RECORD = 1 << 20  # bytes
+
+
+def literal(value: Any) -> str:
+    """A string, number, truth value or dictionary in SQL."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{literal(k)}: {literal(x)}" for k, x in value.items()) + "}"
+    return "'" + value.replace("'", "''") + "'" if isinstance(value, str) else str(value)
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+class _RecordTooLong(InputError):
+    pass
+
+
+class Database:
+    """The file goes by its descriptor, so that its name is never taken as a pattern or a URL."""
+
+    def __init__(self, file: InputFile, threads: int) -> None:
+        self._name, self._path = file.name, f"/dev/fd/{file.handle.fileno()}"
+        self._config: dict[str, Any] = {
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "temp_directory": "",
+            "threads": threads,
+        }
+
+    def call(self, function: str, **options: Any) -> str:
+        """A table function applied to the file."""
+        named = "".join(f", {name} = {literal(value)}" for name, value in options.items())
+        return f"{function}('{self._path}'{named})"
+
+    def batches(self, query: str, records: int) -> Iterator[pa.Table]:
+        """The result, so many records at a time."""
+        try:
+            with duckdb.connect(config=self._config) as connection:
+                connection.execute("SET enable_progress_bar = false")
+                for batch in connection.sql(query).to_arrow_reader(records):
+                    yield pa.Table.from_batches([batch])
+        except (duckdb.Error, pa.ArrowException, OSError) as error:
+            raise self._error(str(error)) from None
+
+    def batches_within(
+        self, query: Callable[[int], str], records: int, most: int
+    ) -> Iterator[pa.Table]:
+        """For a query that takes a limit to the size of a record, which may be up to `most`.
+
+        DuckDB's buffers grow with that limit, so it is raised only when a record is past it.
+        """
+        done, limit = 0, _SMALL_RECORD
+        while limit <= most:
+            try:
+                for batch in self.batches(f"{query(limit)} OFFSET {done}", records):
+                    done += len(batch)
+                    yield batch
+                return
+            except _RecordTooLong:
+                limit *= 16
+        raise InputError(f"{self._name}: a record is longer than the limit of {most >> 20} MiB")
+
+    def _error(self, message: str) -> InputError:
+        """Without DuckDB's advice, which is about options of its own."""
+        if re.search("invalid unicode|utf-8 encod|invalid utf-8", message[:2000], re.IGNORECASE):
+            return InputError(f"{self._name}: {NOT_UTF8}")
+        if re.search("maximum_object_size|Maximum line size", message):
+            return _RecordTooLong(f"{self._name}: a record is too long")
+        cause = re.split(r"\n+(?:Possible|Try |The search space)| Try ", message)[0]
+        cause = re.sub(r"^.*?(Input|Conversion) Error: ", "", cause, count=1)
+        cause = cause.replace(f' in file "{self._path}"', "").strip()
+        lines = [line[:160] for line in cause.splitlines() if line.strip()]
+        return InputError(f"{self._name}: {printable('; '.join(lines[:2] + lines[2:][-1:]))}")

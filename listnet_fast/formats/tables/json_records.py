@@ -1,0 +1,115 @@
+"""JSON with keys of the user's choice: an array of records, or records one after another."""
+
+from __future__ import annotations
+
+import codecs
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import Any
+
+import pyarrow as pa
+
+from ..._support.arrays import Ints
+from ...errors import InputError, quoted
+from ..base import Opening
+from ..head import Head
+from ..streams import InputFile, spool
+from .columns import Column
+from .database import Database, identifier
+from .table import SAMPLE_RECORDS, Record, Table, batch_records
+from .values import taken
+
+ITEMS = "items"  # the key given to a record that is an array and nothing else
+MAX_RECORD = 1 << 28
+
+_SAMPLE_BYTES, _BROAD_BYTES = 1 << 19, 32 << 20
+
+Shape = dict[str, Any]  # the keys of an object; None is the key of an array's items
+
+
+class JsonTable(Table):
+    unit = "record"
+
+    def __init__(self, head: Head, opening: Opening) -> None:
+        self.name, file = head.file.name, head.file
+        if os.pread(file.handle.fileno(), 3, 0) == codecs.BOM_UTF8:
+            file = spool(file.name, _after_bom(file), opening.closing)
+        self._database = Database(file, opening.threads)
+        self._are_arrays = re.match(rb"\s*\[\s*(\[|\")", head.data) is not None
+        is_one_array = re.match(rb"\s*\[\s*[\[{]", head.data) is not None
+        self.suffix = ".json" if is_one_array else ".jsonl"
+        self._layout = "array" if is_one_array else "unstructured"
+        if not is_one_array and all(re.match(rb"\s*[\[{].*[\]}]\s*$", x) for x in head.lines[:2]):
+            self._layout = "newline_delimited"
+        self._record_bytes = 0.0
+
+    def _read(self, function: str, size: int, **options: Any) -> Iterator[pa.Table]:
+        def query(limit: int) -> str:
+            limited = options | {"format": self._layout, "maximum_object_size": limit}
+            return f"FROM {self._database.call(function, **limited)}"
+
+        return self._database.batches_within(query, size, MAX_RECORD)
+
+    def sample(self, broad: bool = False) -> Iterator[Record]:
+        size, numbers = 0, count(1)
+        for batch in self._read("read_json_objects", SAMPLE_RECORDS):
+            for text, number in zip(batch[0].to_pylist(), numbers, strict=False):
+                size += len(text)
+                self._record_bytes = size / number
+                yield self._parsed(text)
+                if size > (_BROAD_BYTES if broad else _SAMPLE_BYTES):
+                    return
+            if not broad:
+                return
+
+    def batches(self, texts: Sequence[Column], numbers: Sequence[Column]) -> Iterator[pa.Table]:
+        shapes: Shape = {}
+        for column in numbers:
+            is_picked = any(isinstance(step, int) for step in column.steps)  # among texts, maybe
+            _add(shapes, column, "VARCHAR" if is_picked else "DOUBLE")
+        for column in texts:
+            _add(shapes, column, "VARCHAR")
+        return self._read(
+            "read_json",
+            batch_records(self._record_bytes),
+            columns={key: _sql_type(shape) for key, shape in shapes.items()},
+            records="false" if self._are_arrays else "true",
+        )
+
+    def whole_batches(self) -> Iterator[pa.Table]:
+        return self._read("read_json_objects", batch_records(self._record_bytes))
+
+    def records_of(self, batch: pa.Table, places: Ints) -> list[Record]:
+        return list(map(self._parsed, taken(batch[0], places).to_pylist()))
+
+    def _parsed(self, text: str) -> Record:
+        try:
+            record = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{self.name}: {quoted(text)} is not valid JSON: {error}") from None
+        return record if isinstance(record, dict) else {ITEMS: record}
+
+
+def _after_bom(file: InputFile) -> Iterator[bytes]:
+    for start in range(len(codecs.BOM_UTF8), file.size, 1 << 20):
+        yield os.pread(file.handle.fileno(), 1 << 20, start)
+
+
+def _add(shapes: dict[Any, Any], column: Column, kind: str) -> None:
+    *outer, last = (step if isinstance(step, str) else None for step in column.steps)
+    for step in outer:
+        if not isinstance(shapes.get(step), dict):
+            shapes[step] = {}
+        shapes = shapes[step]
+    shapes[last] = kind
+
+
+def _sql_type(shape: dict[Any, Any] | str) -> str:
+    if isinstance(shape, str):
+        return shape
+    if None in shape:
+        return f"{_sql_type(shape[None])}[]"
+    return f"STRUCT({', '.join(f'{identifier(k)} {_sql_type(x)}' for k, x in shape.items())})"

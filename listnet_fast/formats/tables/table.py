@@ -1,0 +1,72 @@
+"""What a library's reader provides."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar
+
+import pyarrow as pa
+
+from ..._support.arrays import Ints
+from ...errors import InputError
+from .columns import Column
+from .values import taken
+
+Record = dict[str, Any]
+
+SAMPLE_RECORDS = 64
+_BATCH_BYTES = 4 << 20
+
+
+def batch_records(record_bytes: float) -> int:
+    """How many records of this size to take at a time."""
+    return int(min(max(_BATCH_BYTES // max(record_bytes, 1), 1), 1 << 16))
+
+
+class Table(ABC):
+    """Records that can be gone through several times.
+
+    Attributes:
+        name: For messages.
+        suffix: That of the kind of file that it is written as, unless the output's name has one.
+        delimiter: Between its cells, if it is text with rows.
+        has_decimal_commas: Whether a number with one has been read.
+        starts_with_bom: Whether it has the mark by which Excel knows UTF-8.
+    """
+
+    unit: ClassVar[str] = "row"
+    name: str
+    suffix: str
+    delimiter: str | None = None
+    has_decimal_commas = starts_with_bom = False
+
+    @abstractmethod
+    def sample(self, broad: bool = False) -> Iterator[Record]:
+        """The first records; with `broad` many more, where later ones may have other keys."""
+
+    @abstractmethod
+    def batches(self, texts: Sequence[Column], numbers: Sequence[Column]) -> Iterator[pa.Table]:
+        """All records, with at least these columns. Those in `numbers` may come as text too."""
+
+    @abstractmethod
+    def whole_batches(self) -> Iterator[pa.Table]:
+        """All records with all that they hold, for `records_of`."""
+
+    def records_of(self, batch: pa.Table, places: Ints) -> list[Record]:
+        """Those at these places of a whole batch."""
+        records: list[Record] = taken(batch, places).to_pylist()
+        return records
+
+    @property
+    def schema(self) -> pa.Schema | None:
+        """That of every record, if they have one."""
+        return None
+
+    def error(self, record: int, cause: str) -> InputError:
+        """The error for a record, counted from 0."""
+        return InputError(f"{self.name}, {self.unit} {record + 1:,}: {cause}")
+
+
+def keys_of(*groups: Sequence[Column]) -> list[str]:
+    return list(dict.fromkeys(column.key for columns in groups for column in columns))

@@ -6,15 +6,17 @@ LF_INLINE lf_truth16 within(lf_bytes16 v, uint8_t low, uint8_t high) {
     return (lf_bytes16)(v - low) <= (uint8_t)(high - low);
 }
 
-/* Marks the bytes that cannot simply be copied. A space is one of them only before another. */
-LF_INLINE uint32_t special_bytes(const uint8_t *p, lf_tokenizer kind) {
+/* Marks the bytes that cannot simply be copied. A space is one of them only before another, and
+   punctuation is none if it stands alone already. `open` says whether a word goes on at p. */
+LF_INLINE uint32_t special_bytes(const uint8_t *p, lf_tokenizer kind, int open) {
     lf_bytes16 v = lf_load16(p);
-    lf_truth16 space = v == ' ', special = space & (lf_load16(p + 1) == ' ');
+    lf_truth16 space = v == ' ', before_space = lf_load16(p + 1) == ' ', special = space & before_space;
     if (kind == LF_CHAR) return 1;
     if (kind == LF_SPACES) return lf_mask16(special);
     special |= kind == LF_ZH ? v >= 0xC2 : (v == 0xC2) | within(v, 0xE1, 0xE3);
     if (kind == LF_NONE) return lf_mask16(special | (v < ' '));
-    return lf_mask16(special | ~(space | within(v | 32, 'a', 'z') | within(v, '0', '9') | (v >= 0x80)));
+    uint32_t alone = lf_mask16(within(v, '!', '~') & before_space) & (lf_mask16(space) << 1 | !open);
+    return lf_mask16(special | ~(space | within(v | 32, 'a', 'z') | within(v, '0', '9') | (v >= 0x80))) & ~alone;
 }
 
 /* ASCII punctuation that 13a always sets apart: all but ' , - and the full stop. */
@@ -88,7 +90,7 @@ LF_INLINE uint8_t *split(const uint8_t *start, const uint8_t *end, lf_tokenizer 
     const uint8_t *consumed = NULL;
     int open = 0; /* whether a word is written but not yet closed by its space */
     while (p < end) {
-        int64_t plain = !open && *p == ' ' ? 0 : __builtin_ctz(special_bytes(p, kind) | 0x10000);
+        int64_t plain = !open && *p == ' ' ? 0 : __builtin_ctz(special_bytes(p, kind, open) | 0x10000);
         if (plain == 16 && end - p > 16) { /* apart from the next case, so that p waits for no load */
             memcpy(out, p, 16);
             p += 16, out += 16;

@@ -5,10 +5,11 @@
 #include "common.h"
 
 /* The fewest edits to any reference, the hypothesis' length, the references' mean length, and what
-   single precision lost of that mean. */
-#define LF_EDITS_WIDTH 4
+   single precision lost of that mean. For WER the deletions and the insertions among those edits
+   follow, and for the others two zeros. */
+#define LF_EDITS_WIDTH 6
 
-typedef enum { LF_WER, LF_CER, LF_TER } lf_error_rate;
+typedef enum { LF_WER, LF_CER, LF_TER, LF_MOSES_TER } lf_error_rate;
 
 /* Writes statistic s of hypothesis j to stats[s * hyps.texts.count + j]. Both sides are words.
    Returns 0, or -1 if memory runs out. */

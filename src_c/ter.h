@@ -13,6 +13,9 @@ typedef struct { lf_buffer rows, cells, numbers, shifts; } lf_ter;
 int64_t lf_ter_edits(lf_ter *scratch, int32_t *hyp, int64_t n, const int32_t *ref, int64_t m, int64_t distance,
                      int64_t least);
 
+/* The same by Moses' search, which takes memory in proportion to n * m. Neither side is empty. */
+int64_t lf_moses_ter_edits(lf_ter *scratch, const int32_t *hyp, int64_t n, const int32_t *ref, int64_t m);
+
 void lf_ter_free(lf_ter *scratch);
 
 #endif

@@ -4,4 +4,4 @@ from .._support.texts import TextLists
 RATES: dict[str, int]
 
 def statistics(hyps: TextLists, refs: TextLists, name: str) -> Floats:
-    """One column of four statistics per hypothesis."""
+    """One column per hypothesis, with the six statistics of src_c/edits.h."""

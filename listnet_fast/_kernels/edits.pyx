@@ -1,4 +1,4 @@
-# distutils: sources = src_c/edits.c src_c/ter.c
+# distutils: sources = src_c/edits.c src_c/ter.c src_c/ter_moses.c
 """WER, CER and TER statistics."""
 
 from .checked cimport *
@@ -10,11 +10,11 @@ cdef extern from "edits.h" nogil:
     enum: LF_EDITS_WIDTH
 
     ctypedef enum lf_error_rate:
-        LF_WER, LF_CER, LF_TER
+        LF_WER, LF_CER, LF_TER, LF_MOSES_TER
 
     int lf_edit_statistics(lf_groups hyps, lf_groups refs, lf_error_rate rate, float *stats)
 
-RATES = {"wer": LF_WER, "cer": LF_CER, "ter": LF_TER}
+RATES = {"wer": LF_WER, "cer": LF_CER, "ter": LF_TER, "ter-moses": LF_MOSES_TER}
 
 
 def statistics(hyps, refs, str name):

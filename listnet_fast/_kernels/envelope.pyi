@@ -1,5 +1,6 @@
 from .._support.arrays import Doubles, Floats
 from ..lists.shard import Shard
+from .formula import Formula
 
 def row_scores(shard: Shard, weights: Doubles) -> Floats:
     """The score of every row."""
@@ -12,7 +13,7 @@ class Direction:
 class LineSearch:
     """One thread's search. Its values are `sign` times the corpus metric."""
 
-    def __init__(self, shard: Shard, table: Floats, formula: int, sign: float) -> None:
+    def __init__(self, shard: Shard, table: Floats, formula: Formula, sign: float) -> None:
         """`table` holds the shard's statistics row by row."""
 
     def stand(self, scores: Floats) -> float:

@@ -6,7 +6,7 @@ from libc.string cimport memcpy, memset
 
 from .block cimport Block, Rows, list_scores
 from .checked cimport *
-from .formula cimport LF_MAX_STATISTICS, lf_formula, lf_value
+from .formula cimport LF_MAX_STATISTICS, Formula, as_formula, formula_value
 
 import numpy as np
 
@@ -161,14 +161,15 @@ cdef int64_t upper_envelope(const float *score, const float *slope, int32_t *lin
 cdef class LineSearch:
     cdef Block block
     cdef object table, scores, tops, buffers
-    cdef lf_formula formula
+    cdef Formula formula
     cdef double sign
 
-    def __cinit__(self, shard, table, int formula, double sign):
-        self.block, self.table, self.formula, self.sign = shard.block, table, <lf_formula>formula, sign
+    def __cinit__(self, shard, table, formula, double sign):
+        self.block, self.table, self.sign = shard.block, table, sign
         cdef const Rows *rows = &self.block.rows
         if rows.statistics > LF_MAX_STATISTICS or rows.stride >= 2**32:
             raise ValueError("there are too many statistics or hypotheses")
+        self.formula = as_formula(formula, rows.statistics)
         self.scores, self.tops = np.zeros(rows.stride, np.float32), np.zeros(rows.lists, np.float32)
         # Only the pages that are used take memory.
         self.buffers = np.empty(4 * int((shard.stop - shard.start).sum()), np.int64), np.empty(2 * rows.longest + 2, np.int32), np.empty(rows.longest)
@@ -188,7 +189,7 @@ cdef class LineSearch:
                 top[i] = score[row]
                 for k in range(rows.statistics):
                     total[k] += table[row * rows.statistics + k]
-        return self.sign * lf_value(self.formula, total, rows.statistics)
+        return self.sign * formula_value(&self.formula, total)
 
     def along(self, Direction direction not None, double size):
         cdef const Rows *rows = &self.block.rows
@@ -223,7 +224,7 @@ cdef class LineSearch:
             for j in range(count + 1):
                 high = value_of(steps[j]) if j < count else INFINITY
                 if high - low > RESOLUTION * (size + min(fabs(low), fabs(high))) or count == 0:
-                    value = self.sign * lf_value(self.formula, total, width)
+                    value = self.sign * formula_value(&self.formula, total)
                     if value > best:
                         best, best_low, best_high = value, low, high
                 if j < count:

@@ -1,6 +1,7 @@
 from .._support.arrays import Doubles, Flags
 from ..lists.shard import Shard
 from ..tuners.options import MiraOptions
+from .formula import Formula
 
 class Mira:
     def __init__(
@@ -8,7 +9,7 @@ class Mira:
         shard: Shard,
         weights: Doubles,
         free: Flags,
-        formula: int,
+        formula: Formula,
         factor: float,
         length: int,
         options: MiraOptions,

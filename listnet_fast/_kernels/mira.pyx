@@ -6,7 +6,7 @@ from .alike import distinct_rows
 from .block cimport Block, Rows, list_scores
 from .checked cimport *
 from .draws cimport below, draw
-from .formula cimport LF_MAX_STATISTICS, lf_formula, lf_value
+from .formula cimport LF_MAX_STATISTICS, Formula, as_formula, formula_value
 from .vector cimport LANES
 
 import numpy as np
@@ -34,13 +34,13 @@ cdef class Mira:
     cdef int64_t *order
     cdef double background[LF_MAX_STATISTICS]
     cdef double sentences          # in the background
-    cdef lf_formula formula
+    cdef Formula formula
     cdef double factor, max_step, decay
     cdef int64_t length, updates, drawn
     cdef uint64_t seed
     cdef bint shuffle, model_background, safe_hope
 
-    def __cinit__(self, shard, weights, free, int formula, double factor, int64_t length, options, seed):
+    def __cinit__(self, shard, weights, free, formula, double factor, int64_t length, options, seed):
         self.block = shard.block
         cdef const Rows *rows = &self.block.rows
         cdef int64_t k, room = rows.longest + LANES
@@ -63,7 +63,7 @@ cdef class Mira:
         self.gain, self.mixed = self.score + room, self.score + 2 * room
         for k in range(rows.statistics):
             self.background[k] = 1
-        self.sentences, self.formula, self.factor, self.length = 1, <lf_formula>formula, factor, length
+        self.sentences, self.formula, self.factor, self.length = 1, as_formula(formula, rows.statistics), factor, length
         self.max_step, self.decay, self.shuffle = options.max_step, options.decay, options.shuffle
         self.model_background, self.safe_hope = options.model_background, options.safe_hope
         self.seed = draw(seed % 2**64, 0)
@@ -77,7 +77,7 @@ cdef class Mira:
         for j in range(self.kind_bounds[2 * index], self.kind_bounds[2 * index + 1]):
             for k in range(width):
                 total[k] = self.background[k] + self.kinds[j * width + k]
-            gain[j] = self.factor * lf_value(self.formula, total, width) * (
+            gain[j] = self.factor * formula_value(&self.formula, total) * (
                 total[self.length] if self.length >= 0 else self.sentences + 1
             )
         cdef double origin = gain[self.kind_of[start]]  # gains are large and close together

@@ -17,4 +17,4 @@ def table_of(columns: list[list[Any]], rows: int) -> tuple[Doubles, tuple[int, .
     """
 
 def decimal_lines(values: Doubles) -> Bytes:
-    """One line per value, with six decimals. The values are not negative."""
+    """One line per value, with six decimals."""

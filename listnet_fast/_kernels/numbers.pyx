@@ -1,6 +1,6 @@
 """Numbers from text and to text."""
 
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, fabs
 
 from .checked cimport *
 
@@ -12,7 +12,7 @@ cdef extern from "number.h" nogil:
 
 cdef enum:
     DECIMALS = 6
-    WIDEST = 19  # twelve digits, the point and the decimals
+    WIDEST = 20  # a sign, twelve digits, the point and the decimals
 
 
 def whole_numbers(texts):
@@ -90,11 +90,14 @@ def decimal_lines(values):
     cdef uint8_t *out = as_bytes(text, 0)
     cdef uint64_t rest, bound
     for i in range(count):
-        if not 0 <= value[i] < 1e11:
+        if not fabs(value[i]) < 1e11:
             raise ValueError(f"{value[i]} is no metric value")
     with nogil:
         for i in range(count):
-            rest = <uint64_t>(value[i] * 1e6 + 0.5)
+            rest = <uint64_t>(fabs(value[i]) * 1e6 + 0.5)
+            if value[i] < 0 and rest:
+                out[used] = c"-"
+                used += 1
             digits, bound = 1, 10_000_000
             while rest >= bound:
                 digits, bound = digits + 1, bound * 10

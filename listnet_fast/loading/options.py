@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from .._support.options import AsGiven, Choice, FileName, Options, Switch, Text, option
 from .._support.tokenizers import TEXT_NORMS
@@ -17,12 +17,24 @@ if TYPE_CHECKING:
     from distributed.deploy import Cluster
 
 
+class _MetricChoice(MetricChoice):
+    """An interpolated metric is none of the listed choices, and has several spellings."""
+
+    def convert(self, value: Any) -> Any:
+        if isinstance(value, str) and value in METRICS:
+            return METRICS[value].name
+        return super().convert(value)
+
+
 @dataclass(frozen=True)
 class MetricOptions(Options):
     """How hypotheses are measured."""
 
     metric: str | FunctionMetric | None = option(
-        None, MetricChoice(METRICS), "default: bleu; --targets are a gain unless this says cost"
+        None,
+        _MetricChoice(METRICS),
+        "default: bleu; ter+bleu or ter:0.3+bleu:0.7 interpolates; "
+        "--targets are a gain unless this says cost",
     )
     tokenize: str | None = option(
         None,

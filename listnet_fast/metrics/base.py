@@ -16,15 +16,15 @@ from .._support.tokenizers import Tokenizer
 class Metric(ABC):
     """Tuners see only a metric's statistics, one column per hypothesis, and never text."""
 
-    name: ClassVar[str]  # as typed after --metric
-    label: ClassVar[str]  # as printed in reports
-    width: ClassVar[int]  # the number of statistics
+    name: str  # as typed after --metric
+    label: str  # as printed in reports
+    width: int  # the number of statistics
     sign: ClassVar[int] = 1  # 1 if higher is better, -1 if lower is
     from_targets: ClassVar[bool] = False  # whether it is the user's own number, on any scale
-    sentence_formula: ClassVar[int]
-    corpus_formula: ClassVar[int]
+    sentence_formula: formula.Formula
+    corpus_formula: formula.Formula
     # The statistics that hold the hypothesis and the reference length, where there are such.
-    lengths: ClassVar[tuple[int, int] | None] = None
+    lengths: tuple[int, int] | None = None
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self.tokenizer = tokenizer
@@ -55,6 +55,10 @@ class Metric(ABC):
         if self.lengths is None or not sums[self.lengths[1]]:
             return None
         return float(sums[self.lengths[0]] / sums[self.lengths[1]])
+
+    def details(self, sums: Doubles) -> dict[str, int]:
+        """Counts that explain the corpus value, by name, where a metric has such."""
+        return {}
 
     @property
     def signature(self) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .._kernels import edits, formula
-from .._support.arrays import Floats
+from .._support.arrays import Doubles, Floats
 from .._support.texts import TextLists
 from .._support.tokenizers import Tokenizer
 from ..errors import InputError, quoted
@@ -24,17 +24,30 @@ class ErrorRate(Metric):
     lengths = (1, 2)
 
     def statistics(self, hyps: TextLists, refs: TextLists) -> Floats:
-        return edits.statistics(hyps, refs, self.name)
+        return edits.statistics(hyps, refs, self.name)[: self.width]
 
 
-class Wer(ErrorRate):
-    name = "wer"
-    label = "WER"
-
+class WordErrorRate(ErrorRate):
     @staticmethod
     def usual_tokenizer(suitable: str) -> str:
         """In a script without spaces, a whole sentence would otherwise be one word."""
         return "none" if suitable == "13a" else suitable
+
+
+class Wer(WordErrorRate):
+    """The deletions and the insertions among the edits follow as two more statistics."""
+
+    name = "wer"
+    label = "WER"
+    width = 6
+
+    def details(self, sums: Doubles) -> dict[str, int]:
+        errors, deletions, insertions = (round(sums[k]) for k in (0, 4, 5))
+        return {
+            "substitutions": errors - deletions - insertions,
+            "deletions": deletions,
+            "insertions": insertions,
+        }
 
 
 class Cer(ErrorRate):
@@ -54,7 +67,7 @@ class Cer(ErrorRate):
         return super().statistics(hyps, refs)
 
 
-class Ter(Wer):
+class Ter(WordErrorRate):
     """Moving a span of words is one edit (Snover et al., 2006). Case never counts."""
 
     name = "ter"

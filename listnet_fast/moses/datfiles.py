@@ -28,6 +28,7 @@ _TYPES = {
     "FEATURES": (np.int64, np.int64, np.float32, np.int32, np.float32, np.uint8),
     "SCORES": (np.int64, np.float32),
 }
+_MOSES_WIDTHS = {"BLEU": 9, "TER": 3, "WER": 2, "M2SCORER": 4}  # of its own rows of statistics
 # Moses' BLEU row has matches and count of each order, then the reference length.
 _BLEU_ORDER = [1, 8, 0, 2, 4, 6, 1, 3, 5, 7]
 
@@ -39,7 +40,7 @@ def write_table(table: Table, features: str, scores: str) -> None:
     with replacing(features) as one, replacing(scores) as other:
         arrays = (table.ids, sparse.indptr, table.dense, sparse.indices, sparse.values, names)
         _write(one, "FEATURES", table.columns, arrays)
-        _write(other, "SCORES", [table.kind], (table.ids, table.stats))
+        _write(other, "SCORES", [table.kind, table.config], (table.ids, table.stats))
 
 
 def _write(file: IO[bytes], kind: str, labels: list[str], arrays: Sequence[Any]) -> None:
@@ -58,10 +59,10 @@ def read_tables(features: Sequence[str], scores: Sequence[str]) -> list[Table]:
         own_ids, labels, stats, *_ = _read(other, "SCORES")
         if not np.array_equal(ids, own_ids):
             raise InputError(f"{one} and {other} differ in their sentences or hypotheses")
-        scorer = Scorer("".join(labels))
+        scorer = Scorer(*labels[:2])
         if stats.shape[1] != scorer.metric.width or not (np.isfinite(stats) & (stats >= 0)).all():
             raise InputError(f"{other}: these are no statistics of {scorer.kind}")
-        tables.append(Table(ids, columns, dense, sparse, names, scorer.kind, stats))
+        tables.append(Table(ids, columns, dense, sparse, names, scorer.kind, stats, scorer.config))
     return tables
 
 
@@ -136,7 +137,8 @@ def _read_text(data: bytes, kind: str, path: str) -> Content:
     indices = np.concatenate([names.add(block[3]) for block in blocks])
     labels = first[4].decode(errors="replace").split()
     if kind == "SCORES":
-        dense = _our_statistics(dense, "".join(labels), path)
+        labels = ["".join(labels)]
+        dense = _our_statistics(dense, labels[0], path)
     elif len(labels) != dense.shape[1]:
         labels = [f"_{k}" for k in range(dense.shape[1])]
     sparse = Sparse(offsets_of(counts), indices, values, len(names))
@@ -177,9 +179,20 @@ def _read_rows(rows: bytes, width: int, path: str, line: int) -> tuple[Floats, I
 
 
 def _our_statistics(stats: Floats, kind: str, path: str) -> Floats:
-    if (kind, stats.shape[1]) == ("BLEU", 9):
+    """An interpolated scorer's rows are those of its parts, one after another."""
+    kinds = kind.upper().split(",")
+    widths = [_MOSES_WIDTHS.get(part, 0) for part in kinds]
+    if not all(widths) or sum(widths) != stats.shape[1]:
+        known = ", ".join(_MOSES_WIDTHS)
+        raise InputError(f"{path}: of Moses' own score files only those of {known} are supported")
+    parts = np.split(stats, np.cumsum(widths)[:-1], axis=1)
+    return np.hstack(list(map(_our_part, parts, kinds)))
+
+
+def _our_part(stats: Floats, kind: str) -> Floats:
+    if kind == "BLEU":
         return stats.take(_BLEU_ORDER, axis=1)
-    if (kind, stats.shape[1]) == ("TER", 3):  # edits and reference length, both times 100
-        edits, length = stats[:, 0] / 100, stats[:, 1] / 100
-        return np.stack([edits, length, length, np.zeros_like(length)], axis=1)
-    raise InputError(f"{path}: of Moses' own score files only BLEU and TER are supported")
+    if kind == "M2SCORER":
+        return stats
+    edits, length = stats.T[:2] / (100 if kind == "TER" else 1)
+    return np.stack([edits, length, length, np.zeros_like(length)], axis=1)

@@ -12,10 +12,11 @@ from .._support.arrays import Floats, Ints
 from .._support.parallel import thread_count
 from .._support.texts import TextLists, Texts
 from ..errors import InputError
+from ..formats.base import Source
 from ..formats.sentences import read_lines
 from ..lists.container import summed
 from ..metrics.base import Metric
-from .scorer import Scorer, add_encoding, commas, open_lists, reported, warn_of_misfits
+from .scorer import Scorer, add_encoding, commas, open_lists, reported
 
 
 class _Describe(Action):
@@ -47,15 +48,24 @@ def run(args: Namespace) -> None:
     if args.bootstrap < 0:
         raise InputError(f"--bootstrap is {args.bootstrap}, expected at least 0")
     scorers, paths = [Scorer(**flags) for flags in args.scorers], args.candidate or args.nbest or []
+    for scorer in scorers:
+        scorer.note_unused_settings()
     for path in paths:
-        ids, texts = _first_hypotheses(path, args) if args.nbest else _lines(path, args.encoding)
-        for scorer in scorers:
-            references = scorer.references(args.reference, args.encoding, ids.max() + 1)
-            stats = scorer.statistics(TextLists.singletons(texts), references.take(ids))
-            labels = [path] if len(paths) > 1 else []
-            if len(scorers) > 1:
-                labels.append(scorer.kind)
-            print(*labels, _figures(scorer.metric, stats, args.bootstrap, args.rseed), sep="\t")
+        with ExitStack() as closing:
+            source = None
+            if args.nbest:
+                source = open_lists([path], args.encoding, closing, thread_count(None))
+            ids, texts = _first_hypotheses(source) if source else _lines(path, args.encoding)
+            for scorer in scorers:
+                references = scorer.references(args.reference, args.encoding, ids.max() + 1)
+                if source and scorer is scorers[0]:
+                    scorer.warn_of_misfits(source, references, args.reference)
+                stats = scorer.statistics(TextLists.singletons(texts), references.take(ids))
+                labels = [path] if len(paths) > 1 else []
+                if len(scorers) > 1:
+                    labels.append(scorer.kind)
+                figures = _figures(scorer.metric, stats, args.bootstrap, args.rseed)
+                print(*labels, figures, sep="\t")
 
 
 def _lines(path: str, encoding: str) -> tuple[Ints, Texts]:
@@ -63,12 +73,9 @@ def _lines(path: str, encoding: str) -> tuple[Ints, Texts]:
     return np.arange(len(texts)), texts
 
 
-def _first_hypotheses(path: str, args: Namespace) -> tuple[Ints, Texts]:
-    with ExitStack() as closing:
-        source = open_lists([path], args.encoding, closing, thread_count(None))
-        warn_of_misfits(source, args.reference, args.encoding)
-        texts = [b.texts.texts.take(b.text_of[b.bounds[:-1]]) for b in source.batches()]
-        return source.ids, Texts.concatenate(texts)
+def _first_hypotheses(source: Source) -> tuple[Ints, Texts]:
+    texts = [b.texts.texts.take(b.text_of[b.bounds[:-1]]) for b in source.batches()]
+    return source.ids, Texts.concatenate(texts)
 
 
 def _figures(metric: Metric, stats: Floats, resamples: int, seed: int) -> str:

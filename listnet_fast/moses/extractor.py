@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..formats.base import BATCH_BYTES, Source
 from ..formats.batch import Sparse
 from .datfiles import read_tables, write_table
-from .scorer import Scorer, add_encoding, add_scorer, commas, open_lists, warn_of_misfits
+from .scorer import Scorer, add_encoding, add_scorer, commas, open_lists
 from .table import Table
 
 
@@ -38,12 +38,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     check_outputs([args.ffile, args.scfile], args.nbest + args.reference, "move it away")
     scorer = Scorer(args.sctype, args.scconfig, args.factors, args.filter)
+    scorer.note_unused_settings()
     tables, threads = read_tables(args.prev_ffile, args.prev_scfile), thread_count(None)
     if args.nbest or not tables:
         with ExitStack() as closing:
             source = open_lists(args.nbest, args.encoding, closing, threads)
             references = scorer.references(args.reference, args.encoding, source.ids.max() + 1)
-            warn_of_misfits(source, args.reference, args.encoding)
+            scorer.warn_of_misfits(source, references, args.reference)
             tables += each(
                 lambda part: _extract(part, scorer, references, args.allow_duplicates),
                 source.split(BATCH_BYTES),
@@ -73,6 +74,7 @@ def _extract(source: Source, scorer: Scorer, references: TextLists, duplicates: 
             batch.names.texts() if batch.sparse else Texts.of([]),
             scorer.kind,
             stats.T.take(batch.text_of, axis=0),
+            scorer.config,
         )
         tables.append(table.take(batch.row_of) if duplicates else table.distinct_in_statistics())
     return Table.joined(tables)

@@ -23,6 +23,11 @@ from .table import Table
 from .tuning import add_data, log, score_of, table_of, tuned
 
 
+def _thread_count(text: str) -> int | None:
+    """Moses takes any number below 1 for 1."""
+    return None if text == "all" else max(int(text), 1)
+
+
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add_data(parser, "--rseed")
@@ -34,7 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--type", "-t", choices=["powell", "random-direction"], default="powell")
     add("--ifile", "-i", type=commas, default=["init.opt"], help="start, minima and maxima")
     add("--sparse-weights", "-p", metavar="FILE", help="tune one factor for all of these")
-    add("--threads", "-T", type=int, help="default: all cores")
+    add("--threads", "-T", type=_thread_count, help="a number or all, the default")
     add("--verbose", "-v", type=int, help="there is no more to log")
 
 

@@ -36,6 +36,7 @@ class Table:
     names: Texts  # of the sparse features
     kind: str  # the --sctype
     stats: Floats  # (rows, statistics), in the order of our metric
+    config: str = ""  # the --scconfig, whose weights and beta turn statistics into a score
 
     @classmethod
     def joined(cls, tables: Sequence[Table]) -> Table:
@@ -95,7 +96,8 @@ class Table:
 
     def lists(self, threads: int) -> Lists:
         """Dense column k is named "@k". Sparse features keep their names."""
-        metric, sparse = Scorer(self.kind).metric, self.sparse if len(self.names) else None
+        metric = Scorer(self.kind, self.config).metric
+        sparse = self.sparse if len(self.names) else None
         batch = Batch.from_arrays(self.bounds, self.dense, sparse=sparse)
         stats = np.ascontiguousarray(self.stats.T)
         gains = metric.sign * metric.sentence(stats)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -29,13 +30,16 @@ def add_data(parser: ArgumentParser, seed_flag: str) -> None:
 
 
 def table_of(args: Namespace) -> Table:
-    """The score files say which metric they hold; the flags can only agree with them."""
-    asked = Scorer(args.sctype, args.scconfig).kind
+    """The score files say which metric they hold, and --sctype can only agree with them.
+
+    --scconfig adds to the one that extractor was given, so it can change `weights` or `beta`.
+    """
     files = args.ffile or ["features.data"], args.scfile or ["statscore.data"]
     table = Table.joined(read_tables(*files))
-    if args.sctype and asked != table.kind:
+    if args.sctype and (asked := Scorer(args.sctype).kind) != table.kind:
         raise InputError(f"--sctype is {asked}, but the score files hold {table.kind}")
-    return table
+    Scorer(table.kind, args.scconfig).note_unused_settings()
+    return replace(table, config=f"{table.config},{args.scconfig}")
 
 
 def log(line: str) -> None:

@@ -21,7 +21,7 @@ from listnet_fast.formats.opening import open_source
 ROOT = Path(__file__).parents[2]
 SOURCES = {
     "readers": "index parse values clean records json",
-    "texts": "tokenize bleu walk chrf consensus edits ter terms",
+    "texts": "tokenize bleu walk chrf consensus edits ter ter_moses terms",
 }
 ROUNDS = {"readers": 30_000, "texts": 400}
 SANITIZE = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]

@@ -52,10 +52,10 @@ static void against_references(lf_groups hyps, lf_groups refs, int option) {
     CHECK(!lf_bleu_statistics(hyps, refs, (lf_reference_length)(option % 3), 0, recounted));
     CHECK(!memcmp(reused, recounted, (size_t)(LF_BLEU_WIDTH * n) * 4));
     check_counts(reused, LF_BLEU_WIDTH * n);
-    float *chrf = block(3 * orders * n, 4), *edits[3];
+    float *chrf = block(3 * orders * n, 4), *edits[4];
     CHECK(!lf_chrf_statistics(hyps, refs, option & 1, chrf));
     check_counts(chrf, 3 * orders * n);
-    for (int rate = LF_WER; rate <= LF_TER; rate++) {
+    for (int rate = LF_WER; rate <= LF_MOSES_TER; rate++) {
         CHECK(!lf_edit_statistics(hyps, refs, (lf_error_rate)rate, edits[rate] = block(LF_EDITS_WIDTH * n, 4)));
         check_counts(edits[rate], LF_EDITS_WIDTH * n);
     }

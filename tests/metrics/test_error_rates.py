@@ -1,6 +1,7 @@
 """TER against sacreBLEU; WER and CER against RapidFuzz."""
 
 import random
+from operator import add
 
 import generated_text
 import numpy as np
@@ -101,6 +102,31 @@ def test_edits_equal_rapidfuzzs(name):
     assert stats[0].tolist() == edits
     sums = stats.sum(axis=1, dtype=np.float64)
     assert metric.corpus(sums) == pytest.approx(100 * sum(edits) / sum(lengths), abs=1e-9)
+
+
+def fewest_substitutions(hyp, ref):
+    """The textbook table, over (edits, substitutions, deletions, insertions)."""
+    row = [(j, 0, j, 0) for j in range(len(ref) + 1)]
+    for i, word in enumerate(hyp, 1):
+        above, row = row, [(i, 0, 0, i)]
+        for j, other in enumerate(ref, 1):
+            wrong = int(word != other)
+            steps = [(wrong, wrong, 0, 0), (1, 0, 1, 0), (1, 0, 0, 1)]
+            before = [above[j - 1], row[j - 1], above[j]]
+            row.append(min(tuple(map(add, *pair)) for pair in zip(before, steps, strict=True)))
+    return row[-1]
+
+
+def test_wer_tells_the_kinds_of_its_edits():
+    rng = random.Random(14)
+    sizes = [(rng.choice([3, 8, 20]), rng.choice([2, 5, 30])) for _ in range(400)]
+    cases = [[words(rng, rng.randint(0, most), kinds) for _ in "hrr"] for most, kinds in sizes]
+    hyps, refs = [[" ".join(x[0])] for x in cases], [list(map(" ".join, x[1:])) for x in cases]
+    metric, stats = measured("wer", hyps, refs)
+    for (hyp, *own), column in zip(cases, stats.T, strict=True):
+        closest = min((fewest_substitutions(hyp, ref) for ref in own), key=lambda found: found[0])
+        assert tuple(metric.details(column).values()) == closest[1:]
+    assert list(metric.details(stats[:, 0])) == ["substitutions", "deletions", "insertions"]
 
 
 @pytest.mark.parametrize("name", ["ter", "wer", "cer"])

@@ -113,7 +113,7 @@ def test_kbmira_prints_what_moses_does(call, example, stem):
     [
         ("-n 20 -r 1000 --threads 2", None),
         ("-n 2 -m 50 -t random-direction", None),
-        ("-n 0 -m 3", None),
+        ("-n 0 -m 3 --threads all", None),
         ("-n 20", "listnet"),
     ],
 )
@@ -172,7 +172,7 @@ def test_nbest_rescore_gets_a_label_with_an_underscore_back_in_its_place(call, d
     assert_good((float(x.split()[1]) for x in Path("mert.out").read_text().splitlines()), dev)
 
 
-@pytest.mark.parametrize("kind", ["TER", "WER", "CHRF"])
+@pytest.mark.parametrize("kind", ["TER", "WER", "CHRF", "TER,BLEU"])
 def test_other_metrics(call, dev, kind):
     call(f"extractor --sctype {kind} -S s -F f -r {dev.files.refs} -n {dev.files.nbest}")
     assert_good(reported_weights(call("kbmira -F f -S s").out).values(), dev)
@@ -230,7 +230,12 @@ def test_evaluator(call, example):
         ("mert -d 3 -F ours.f -S ours.s --shard-count 2", "support --shard-count"),
         ("mert -d 4 -F ours.f -S ours.s", "has 3 dense features"),
         ("extractor -r ref -n nbest --sctype METEOR", "METEOR is not supported"),
-        ("extractor -r ref -n nbest --scconfig regtype:min", "regtype:min is not supported"),
+        ("extractor -r ref -n nbest --scconfig regtype:max", "expected one of none, average, min"),
+        ("extractor -r ref -n nbest --scconfig case", "expected key:value"),
+        ("extractor -r ref -n nbest -s TER,BLEU -c weights:1", "expected 2 numbers"),
+        ("extractor -r ref -n nbest -s TER,BLEU -f 0", "a value for each of TER, BLEU"),
+        ("extractor -r ref -n nbest -s M2SCORER", 'ref:1: found "the cat'),
+        ("extractor -r ref -n nbest -s M2SCORER,BLEU", "cannot be interpolated"),
         ("extractor -r ref -n nbest -F nbest", "also an input"),
         ("kbmira -F ours.s -S ours.f", "expected a whole block"),
         ("megam_i686.opt -fvals -nobias binary nbest", "no real megam"),

@@ -85,7 +85,7 @@ def test_texts_are_split_as_the_corpus_was(tmp_path):
 def test_python_has_every_option_of_the_command_and_explains_it():
     parameters = inspect.signature(train_feature).parameters
     assert (
-        parameters.keys() - {"src", "tgt", "out", "progress"}
+        parameters.keys() - {"src", "tgt", "out", "allow_unused", "overwrite", "progress"}
         == TrainingOptions.declarations().keys()
     )
     assert all(f"    {name}: " in train_feature.__doc__ for name in parameters)

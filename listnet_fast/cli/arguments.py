@@ -9,6 +9,7 @@ from typing import Any
 from ..checks.options import InputOptions
 from ..checks.overwriting import check_outputs
 from ..checks.unused import refuse_unused
+from ..formats.companions import files_behind
 from ..lists.preprocessing import FeatureSpec
 from .declared import add_declared
 
@@ -44,7 +45,8 @@ def check_overwriting(args: Namespace, features: Iterable[FeatureSpec] = ()) -> 
     if not args.overwrite:
         given = {"out": "-"} | vars(args)
         outputs = [path for name in _OUTPUTS if (path := given.pop(name, None))]
-        check_outputs(outputs, _strings(given), "give --overwrite", features)
+        inputs = [file for path in _strings(given) for file in files_behind(path)]
+        check_outputs(outputs, inputs, "give --overwrite", features)
 
 
 def _strings(value: Any) -> Iterator[str]:

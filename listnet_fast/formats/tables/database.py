@@ -9,10 +9,11 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from ...errors import InputError, printable
+from ...errors import InputError, at, counted, printable
 from ..streams import NOT_UTF8, InputFile
 
 _SMALL_RECORD = 1 << 20  # bytes
+_CELLS = re.compile(r"on Line: (\d+).*Expected Number of Columns: (\d+) Found: (\d+)", re.DOTALL)
 
 
 def literal(value: Any) -> str:
@@ -82,6 +83,9 @@ class Database:
             return InputError(f"{self._name}: {NOT_UTF8}")
         if re.search("maximum_object_size|Maximum line size", message):
             return _RecordTooLong(f"{self._name}: a record is too long")
+        if found := _CELLS.search(message):
+            cause = f"the row has {counted(int(found[3]), 'cell')}, and the header {found[2]}"
+            return at(self._name, int(found[1]), f"{cause}; a text with the delimiter needs quotes")
         cause = re.split(r"\n+(?:Possible|Try |The search space)| Try ", message)[0]
         cause = re.sub(r"^.*?(Input|Conversion) Error: ", "", cause, count=1)
         cause = cause.replace(f' in file "{self._path}"', "").strip()

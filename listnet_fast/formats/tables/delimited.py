@@ -6,7 +6,8 @@ import codecs
 import csv
 import io
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -23,6 +24,7 @@ from .table import SAMPLE_RECORDS, Record, Table, batch_records, keys_of
 
 _DELIMITERS = ",;\t|"
 _HEADER_ROWS, _HEADER_BYTES = 50, 1 << 17  # within which the header must lie
+_NAME = re.compile(r" ?[^\W\d][^\s,;|]*( [^\s,;|]+){0,2} ?")
 
 
 def _first_rows(head: Head, delimiter: str) -> list[list[str]]:
@@ -33,26 +35,23 @@ def _first_rows(head: Head, delimiter: str) -> list[list[str]]:
     return rows
 
 
-def _named_header(head: Head, names: set[str]) -> tuple[str, int] | None:
-    """The delimiter and the row with which the most of the named columns are found."""
+def _find_header(head: Head, count_names: Callable[[list[str]], int]) -> tuple[str, int] | None:
+    """The delimiter and the earliest row with which the most names are found.
+
+    DuckDB's own detection settles on one column as soon as a row has a cell too many.
+    """
     best, found = 0, None
     for delimiter in _DELIMITERS:
         for number, row in enumerate(_first_rows(head, delimiter)):
-            count = len(names & {cell.strip().lower() for cell in row})
-            if count > best:
+            if (count := count_names(row)) > best:
                 best, found = count, (delimiter, number)
     return found
 
 
-def _likely_header(head: Head, database: Database) -> tuple[str, int]:
-    """For listing the columns: DuckDB's delimiter, and the first row that is nearly full."""
-    sniffed = database.call(
-        "sniff_csv", quote='"', escape='"', comment="", ignore_errors=True, strict_mode=False
-    )
-    delimiter = next(database.batches(f"SELECT Delimiter FROM {sniffed}", 1))[0][0].as_py()
-    filled = [sum(map(bool, row)) for row in _first_rows(head, delimiter)] or [0]
-    enough = max(sorted(filled)[len(filled) // 2] - 1, min(max(filled), 2))
-    return delimiter, next(number for number, count in enumerate(filled) if count >= enough)
+def _likely_names(row: list[str]) -> int:
+    """For listing the columns in a message, where no field shows the header."""
+    cells = [cell for cell in row if cell]
+    return len(cells) if all(map(_NAME.fullmatch, cells)) else 0
 
 
 class CsvTable(Table):
@@ -63,13 +62,13 @@ class CsvTable(Table):
         self.name, self._database = head.file.name, Database(head.file, opening.threads)
         self.starts_with_bom = os.pread(head.file.handle.fileno(), 3, 0) == codecs.BOM_UTF8
         names = {x.strip().lower() for xs in fields_of(opening.input).values() for x in xs}
-        found = _named_header(head, names) or _likely_header(head, self._database)
+        found = _find_header(head, lambda row: len(names & {x.strip().lower() for x in row}))
+        found = found or _find_header(head, _likely_names)
+        if found is None:
+            raise InputError(f"{self.name}: found neither JSON nor a header with names of columns")
         self.delimiter, self._above = found
         self.suffix = ".tsv" if self.delimiter == "\t" else ".csv"
-        rows = _first_rows(head, self.delimiter)
-        if not rows:
-            raise InputError(f"{self.name}: found no header with the names of the columns")
-        self._header = rows[self._above]
+        self._header = _first_rows(head, self.delimiter)[self._above]
         self._keys: list[str] = []
         for name in self._header:
             self._keys.append(f"{name}_{len(self._keys) + 1}" if name in self._keys else name)

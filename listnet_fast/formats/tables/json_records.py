@@ -7,7 +7,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 import pyarrow as pa
@@ -19,10 +19,11 @@ from ..head import Head
 from ..streams import InputFile, spool
 from .columns import Column
 from .database import Database, identifier
+from .documents import as_record, records_in
+from .fields import fields_of
 from .table import SAMPLE_RECORDS, Record, Table, batch_records
 from .values import taken
 
-ITEMS = "items"  # the key given to a record that is an array and nothing else
 MAX_RECORD = 1 << 28
 
 _SAMPLE_BYTES, _BROAD_BYTES = 1 << 19, 32 << 20
@@ -45,6 +46,17 @@ class JsonTable(Table):
         if not is_one_array and all(re.match(rb"\s*[\[{].*[\]}]\s*$", x) for x in head.lines[:2]):
             self._layout = "newline_delimited"
         self._record_bytes = 0.0
+        if not is_one_array and not re.search(rb'\n[{[]', head.data.strip()):
+            self._unfold(opening)
+
+    def _unfold(self, opening: Opening) -> None:
+        """If the file is one object that holds the records, they are read from a copy."""
+        texts = next(self._read("read_json_objects", 2))[0].to_pylist()
+        names = chain.from_iterable(fields_of(opening.input).values())
+        if len(texts) == 1 and (records := records_in(self._parsed(texts[0]), names)):
+            lines = (f"{json.dumps(record)}\n".encode() for record in records)
+            self._database = Database(spool(self.name, lines, opening.closing), opening.threads)
+            self._layout, self.suffix = "newline_delimited", ".json"
 
     def _read(self, function: str, size: int, **options: Any) -> Iterator[pa.Table]:
         def query(limit: int) -> str:
@@ -90,7 +102,7 @@ class JsonTable(Table):
             record = json.loads(text)
         except (ValueError, RecursionError) as error:
             raise InputError(f"{self.name}: {quoted(text)} is not valid JSON: {error}") from None
-        return record if isinstance(record, dict) else {ITEMS: record}
+        return as_record(record)
 
 
 def _after_bom(file: InputFile) -> Iterator[bytes]:

@@ -136,7 +136,8 @@ def _why_unsuitable(roles: Roles, files: Input) -> str | None:
                     "pick an item by its position, as in NAME.0 or NAME.*.0"
                 )
     for column in roles.id:
-        if depth and column.depth and column.key == roles.text[0].key:
+        is_parallel = column.key == roles.text[0].key or len(column.steps) == 2
+        if depth and column.depth and is_parallel:
             return f"{quoted(column.name)} has a value per candidate, but an id is that of a list"
     if len(roles.text) > 1 and depth:
         return "the field text may be repeated only for columns with one text each"

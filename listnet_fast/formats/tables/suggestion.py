@@ -19,7 +19,7 @@ _SHOWN = 40  # columns
 
 # The words in the names that each role usually has, the most telling first.
 _WORDS = {
-    "id": "qid id idx key uid utt segment prompt question query source src",
+    "id": "qid seg segment utt id idx key uid prompt question query source src",
     "text": "hyp hyps hypothesis hypotheses candidate candidates completion completions response "
     "responses generation generations sample samples prediction predictions translation "
     "translations mt text texts content output outputs answers",

@@ -19,7 +19,7 @@ TRUTHS = {
     **dict.fromkeys(["true", "yes", "pass", "passed", "correct"], 1.0),
     **dict.fromkeys(["false", "no", "fail", "failed", "incorrect", "wrong"], 0.0),
 }
-MISSING = {"", "-", "na", "n/a", "#n/a", "<na>", "nan", "none", "null"}
+MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "none", "null"}
 
 _NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf|infinity)", re.ASCII)
 _GROUPED = r"^\s*[-+]?[1-9]\d{0,2},\d{3}\s*$"  # 1,234 may be a thousand, or little more than one

@@ -159,6 +159,23 @@ def test_an_object_of_features_and_arrays_without_keys(tmp_path, expected):
     ]
 
 
+def test_one_object_that_holds_the_records(tmp_path, expected):
+    records = tabular.records(ROWS)
+    documents = [
+        {"model": "x", "data": records},
+        {f"q{record['qid']}": record for record in records},
+        json.loads(pd.DataFrame(records).to_json(double_precision=15)),
+    ]
+    for document in documents:
+        path = write(tmp_path / "a.json", document)
+        assert weights(lf.Input(path, fields=NESTED)) == pytest.approx(expected)
+        with pytest.raises(lf.InputError, match=r"try: --field text=replies\.text"):
+            lf.read(path)
+    path = saved(tmp_path, '{"q1": ["a", "b"], "q2": ["c"]}')
+    found = read(path, fields={"id": "key", "text": "items"})
+    assert [row[:2] for row in found] == [("q1", "a"), ("q1", "b"), ("q2", "c")]
+
+
 def test_a_long_record_after_short_ones(tmp_path):
     items = [{"t": ["a", "b"], "other": "x" * (3 << 20) * (k == 4000)} for k in range(5000)]
     assert len(read(write(tmp_path / "a.jsonl", items), fields={"text": "t"})) == 10_000
@@ -224,7 +241,7 @@ def test_without_fields_the_error_has_options_that_work(run, name, items):
         ('id,text,s\n1,a,"1,234"\n', {}, "decimals or thousands"),
         ("id;text;s\n1;a;1.234\n1;b;0,5\n", {}, "with a comma and with a point"),
         ("id,text,s\n1,a,1\n,b,2\n", {}, 'data row 2: "id" is empty'),
-        ("id,text,s\n1,a,1\n1,b, c,2\n", {}, "Line: 3.*Found: 4"),
+        ("id,text,s\n1,a,1\n1,b, c,2\n", {}, ":3: the row has 4 cells, and the header 3"),
         ('id,text,s\n1,a,1\n1,"b,2\n', {}, "unterminated quote"),
         ("id,text,score\n1,a,1\n", {}, 'no column "s".*are id, text, score'),
         ("id,text,s,s\n1,a,1,2\n", {}, 'more than one column named "s"'),
@@ -244,6 +261,7 @@ def test_without_fields_the_error_has_options_that_work(run, name, items):
         ('{"id": 1, "text": [["a"]], "s": [1]}', {}, "more levels of arrays"),
         ('{"id":1,"text":["a"],"s":[1]}\n{"id":1,"text":"a"}', {}, "array in some records"),
         ('[{"id": 1, "text": ["a"], "s": [1]}, {"id"', {}, "Malformed JSON"),
+        ('{"id": [1, 2], "text": ["a", "b"], "s": [1, 2]}', {}, "an id is that of a list"),
         (b"PAR1 and nothing more", {}, "truncated or damaged"),
     ],
 )

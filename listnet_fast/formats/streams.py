@@ -10,6 +10,7 @@ import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
 from typing import IO, NamedTuple, cast
 
 from .._kernels.parsing import MAX_LINE
@@ -21,12 +22,18 @@ Follower = Callable[[int, int], object]  # gets a growing file, and the end of i
 
 LINE_TOO_LONG = f"the line is longer than the limit of {MAX_LINE >> 20} MiB"
 NOT_UTF8 = "the text is not UTF-8; name its encoding with --encoding, such as latin-1 or utf-16"
+PARQUET = b"PAR1"  # how such a file starts
 LONE_CR = "the lines end in carriage returns alone; save the file with line feeds"
 
 _COMPRESSED = re.compile(
     rb"(?P<gz>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P))|(?P<xz>\xfd7zXZ)|(?P<zst>\x28\xb5\x2f\xfd)"
 )
+_JSON_ARRAY = re.compile(rb"(\xef\xbb\xbf)?\s*\[\s*[\[{]")  # json.dump puts it on one line
 _CHUNK = 1 << 20
+
+# Once glibc has seen a block this large freed, it keeps smaller ones for the next chunk or batch
+# and does not hand them back to the system, to be faulted in again page by page.
+bytes(16 << 20)
 
 
 class Scan(NamedTuple):
@@ -108,16 +115,21 @@ def _unpacked(file: io.BufferedReader, name: str) -> Iterator[bytes]:
 
 
 def _chunks(file: io.BufferedReader, name: str, encoding: str) -> Iterator[bytes]:
-    """The file unpacked and, if it is in another encoding, as UTF-8. Endless lines are refused."""
+    """The file unpacked and, if it is in another encoding, as UTF-8. Endless lines are refused,
+    but for those of a table that is not read by lines."""
     chunks = _unpacked(file, name)
-    if _codec(encoding) != "utf-8":
+    first = next(chunks, b"")
+    chunks = chain([first], chunks)
+    if _codec(encoding) != "utf-8" and not first.startswith(PARQUET):
         chunks = map(str.encode, codecs.iterdecode(chunks, encoding))
-    unbroken = 0
+    unbroken, has_lines = 0, None
     try:
         for chunk in chunks:
+            if has_lines is None:
+                has_lines = not (chunk.startswith(PARQUET) or _JSON_ARRAY.match(chunk))
             last = chunk.rfind(b"\n")
             unbroken = unbroken + len(chunk) if last < 0 else len(chunk) - last - 1
-            if unbroken > MAX_LINE:
+            if has_lines and unbroken > MAX_LINE:
                 raise InputError(f"{name}: a line is longer than the limit of {MAX_LINE >> 20} MiB")
             yield chunk
     except UnicodeError as error:

@@ -81,3 +81,16 @@ def test_prefetching_stays_near_its_consumer_and_ends_with_it():
 def test_reading_ahead_needs_no_numpy():
     program = "import sys, listnet_fast.formats.read_ahead; sys.exit('numpy' in sys.modules)"
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize(
+    ("start", "encoding"), [(b'[{"id": 0', "utf-8"), (b"PAR1\xff", "latin-1"), (b"0 |||", None)]
+)
+def test_only_a_file_of_lines_has_a_limit_on_their_length(tmp_path, monkeypatch, start, encoding):
+    monkeypatch.setattr(streams, "MAX_LINE", 1000)
+    path = written(tmp_path / "table.gz", [start, b" " * 5000])
+    if encoding:
+        assert b"".join(streams.read_chunks(path, encoding)) == start + b" " * 5000
+    else:
+        with pytest.raises(InputError, match="longer than the limit"):
+            list(streams.read_chunks(path))

@@ -141,9 +141,6 @@ class TextSource(Source):
         return TextLists.concatenate(parts).take(np.searchsorted(whole.ids, self.ids))
 
     def batches(self, request: Request = Request()) -> Iterator[Batch]:
-        # Once glibc has seen a block this large freed, it keeps smaller ones for the next batch
-        # and does not hand them back to the system, to be faulted in again page by page.
-        np.empty(4 * BATCH_BYTES, np.uint8)
         given_width = width_of(self.given_groups)
         parser = parsing.Parser(
             self.layout,

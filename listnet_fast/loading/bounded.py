@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -120,7 +120,7 @@ class _Keeper:
 def _held_by(source: Source) -> int:
     """The bytes that stay in memory however the shards are kept."""
     columns = [column.nbytes for column in (source.given, source.targets) if column is not None]
-    return source.index_bytes + sum(columns) + LIST_BYTES * len(source)
+    return source.index_bytes + source.reader_bytes + sum(columns) + LIST_BYTES * len(source)
 
 
 def _longest_list(source: Source) -> int:
@@ -141,13 +141,16 @@ def build_within(
     job.feature_set.context = job.feature_set.context._replace(reserve=keeper.reserve)
     read = job.reader(progress)
 
-    def one_shard(batches: Iterator[Batch]) -> Iterator[Batch]:
+    def one_shard(first: list[Batch], others: Iterator[Batch]) -> Iterator[Batch]:
+        """No batch stays in memory while the next one is read."""
         size = 0
-        for batch in batches:
+        for batch in chain(first, others):
+            first.clear()
             keeper.count_names(batch.names)
             yield batch
             size += row_bytes * len(batch.dense)
             size += 2 * batch.sparse.values.nbytes if batch.sparse else 0
+            del batch
             if size >= most:
                 return
 
@@ -155,8 +158,8 @@ def build_within(
         if for_reading.free > _AMPLE * readers:
             part = replace(part, work_bounds=part.work // 2)  # half as many batches to set up
         batches = read(part)
-        for first in batches:
-            keeper.add(*build_shard(one_shard(chain([first], batches)), job.metric))
+        while first := list(islice(batches, 1)):
+            keeper.add(*build_shard(one_shard(first, batches), job.metric))
 
     each(build, job.parts(readers), readers)
     return keeper.result(threads)

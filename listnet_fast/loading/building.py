@@ -55,8 +55,10 @@ def build_shard(batches: Iterable[Batch], metric: Metric) -> tuple[Shard, ShardR
         counts.append(
             batch.counts()._replace(rows=piece.rows, unusable=len(batch.dense) - piece.rows)
         )
-    vary = len(batch.names) > 0 or (batch.lines is not None and batch.lines.lacks_features)
-    report = ShardReport(Counts.sum(counts), batch.names.texts(), np.concatenate(prints), vary)
+        names, lacking = batch.names, batch.lines is not None and batch.lines.lacks_features
+        del batch  # so that the next one gets its memory, which is still in cache
+    vary = len(names) > 0 or lacking
+    report = ShardReport(Counts.sum(counts), names.texts(), np.concatenate(prints), vary)
     return Shard.concatenate(pieces), report
 
 
@@ -87,5 +89,6 @@ class Job(NamedTuple):
             for batch in self.feature_set.batches(part, progress, targets=self.metric.from_targets):
                 yield batch
                 progress("reading", part.size_of(batch), size)
+                del batch
 
         return batches

@@ -15,6 +15,7 @@ SUITES = [
     "core",
     "bleu",
     "formats",
+    "speech",
     "arrays",
     "server",
     "shapes",

@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING
 from .errors import InputError, InputWarning, ListnetError
 
 if TYPE_CHECKING:
-    from .api import choose, cross_validate, evaluate_model, fit, predict, read, score_lists
+    from .api import (
+        choose,
+        choose_by_id,
+        cross_validate,
+        evaluate_model,
+        fit,
+        predict,
+        read,
+        score_lists,
+    )
     from .estimator import Ranker
     from .features.models.specs import embedding, feature_model, function, neural
     from .formats.candidates import Candidates
@@ -30,6 +39,7 @@ __all__ = [
     "Ranking",
     "Reranker",
     "choose",
+    "choose_by_id",
     "corpus_score",
     "cross_validate",
     "decoder_weights",

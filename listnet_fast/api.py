@@ -134,6 +134,18 @@ def choose(model: Model | Path, nbest: Nbest, **options: Any) -> list[str]:
     return rescore.best_texts(prepared, as_input(nbest))
 
 
+def choose_by_id(model: Model | Path, nbest: Nbest, **options: Any) -> dict[str, str]:
+    """The best text of each list under the list's id, such as that of an utterance.
+
+    Args:
+        model: As for `choose`.
+        nbest: As for `read`.
+        **options: As for `choose`.
+    """
+    prepared = PreparedModel(as_model(model), *split_options(options, Runtime, InputOptions))
+    return rescore.best_texts_by_id(prepared, as_input(nbest))
+
+
 def predict(model: Model | Path, nbest: Nbest, **options: Any) -> list[Doubles]:
     """The model's score of every hypothesis: an array for each item that `choose` gives.
 

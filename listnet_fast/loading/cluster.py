@@ -129,7 +129,11 @@ def _connect(address: str | distributed.deploy.Cluster) -> distributed.Client:
 def build_on_workers(
     job: Job, sets: Sequence[Input], storage: Storage, progress: Progress
 ) -> tuple[Shards, Sequence[ShardReport]]:
-    files = [[_File.of(path, given.encoding) for path in given.nbest_paths] for given in sets]
+    # A source that reads no open file has its lists in memory, and they travel with it.
+    files = [
+        [_File.of(path, given.encoding) for path in given.nbest_paths] if source.files else []
+        for given, source in zip(sets, job.sources, strict=True)
+    ]
     with ExitStack() as closing:
         client = storage.scheduler
         if not isinstance(client, distributed.Client):

@@ -15,7 +15,7 @@ from .._support.texts import Texts
 from ..formats.base import Source
 from ..formats.batch import Batch
 from ..formats.input import Input
-from ..formats.speech.output import keyed_lines
+from ..formats.speech.output import ids_of, keyed_lines
 from ..formats.streams import Path
 from .alignment import aligned_items, aligned_lines
 from .prepared import PreparedModel
@@ -70,13 +70,21 @@ def rescore(
             yield from output_of(chosen, source, with_ids)
 
 
-def best_texts(model: PreparedModel, files: Input) -> list[str]:
-    def best(batch: Batch, scores: Doubles) -> Texts:
-        return batch.texts.texts.take(batch.text_of[first_highest(scores, batch.bounds)])
+def _best_texts(batch: Batch, scores: Doubles) -> Texts:
+    return batch.texts.texts.take(batch.text_of[first_highest(scores, batch.bounds)])
 
+
+def best_texts(model: PreparedModel, files: Input) -> list[str]:
     with ExitStack() as closing:
         lists = model.open(files, closing)
-        return aligned_items(model.scored(lists, best), lists.source, str)
+        return aligned_items(model.scored(lists, _best_texts), lists.source, str)
+
+
+def best_texts_by_id(model: PreparedModel, files: Input) -> dict[str, str]:
+    with ExitStack() as closing:
+        lists = model.open(files, closing)
+        texts = [text for part in model.scored(lists, _best_texts) for text in part]
+        return dict(zip(ids_of(lists.source), texts, strict=True))
 
 
 def scores_by_list(model: PreparedModel, files: Input) -> list[Doubles]:

@@ -164,6 +164,7 @@ def test_any_list_can_be_written_with_ids(run):
 def test_scores_from_mlm_scoring_are_a_feature():
     files = lf.Input(DEV.mlm("am.json"), features={"cost": DEV.mlm("lm.json", column=4)})
     assert lf.choose("by-cost.json", files) == cheapest()
+    assert lf.choose_by_id("by-cost.json", files) == dict(zip(DEV.keys, cheapest(), strict=True))
 
 
 def test_keyed_scores_count_the_lines_of_other_lists_from_one():

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from large import TRAIN, add_sparse, model, shrink
 from planted import write_lines
+from speech_files import Speech
 
 import listnet_fast as lf
 from listnet_fast.errors import InputError
@@ -126,3 +127,12 @@ def test_refusals_name_their_cause(run, dev, scheduler):
         lines[number] = lines[number].replace("bad= ", "bad= x")
     write_lines("dev.nbest", lines)
     assert "dev.nbest:334:" in refusal(*scheduler)
+
+
+@pytest.mark.parametrize("kind", ["kaldi", "espnet", "mlm"])
+def test_speech_lists_give_the_same_model(client, scheduler, tmp_path, kind):
+    dev = Speech(seed=1)
+    lists, costs = getattr(dev, kind)(tmp_path / "lists"), dev.costs(tmp_path / "costs")
+    files = lf.Input(lists, dev.keyed_refs(tmp_path / "ref"), features={"cost": costs})
+    on_workers = lf.read(files, metric="wer+cer", scheduler=client)
+    assert trained(on_workers) == trained(lf.read(files, metric="wer+cer"))

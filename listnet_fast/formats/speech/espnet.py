@@ -31,6 +31,8 @@ class Espnet(KeyedOutput, FileFormat):
         """There are no `heads`, since a decoding may have thousands of files."""
         paths = [os.fspath(path) for path in opening.input.nbest_paths]
         self.check_per_source(paths[0], opening.input.per_source)
+        if opening.input.fields:
+            raise InputError(f"{paths[0]}: --field needs the files of a table, not their folder")
         decodings: dict[str, list[RankFolder]] = {}
         for path in paths:
             if not (folders := rank_folders(path)):

@@ -19,8 +19,9 @@ def _own_part(source: Source, batch: Batch) -> Source:
     return source.part(start, start + len(batch))
 
 
-def _ids(part: Source) -> list[str]:
-    return list(part.keys.take(part.ids)) if part.keys else list(map(str, part.ids.tolist()))
+def ids_of(source: Source) -> list[str]:
+    """The id of each list, as it is written."""
+    return list(source.keys.take(source.ids) if source.keys else map(str, source.ids.tolist()))
 
 
 def _texts(batch: Batch, rows: Ints) -> list[str]:
@@ -30,7 +31,7 @@ def _texts(batch: Batch, rows: Ints) -> list[str]:
 def keyed_lines(source: Source, batch: Batch, rows: Ints, style: str = "kaldi") -> Texts:
     """For one row of each list, "id text" or, in the `style` "trn", "text (id)"."""
     part = _own_part(source, batch)
-    ids = _ids(part)
+    ids = ids_of(part)
     for position, key in enumerate(ids):
         if key.split() != [key]:
             raise part.error(position, f"the id {quoted(key)} is not one word, so it is no key")
@@ -51,7 +52,7 @@ class KeyedOutput(Format):
     def write_reordered(self, source: Source, batch: Batch, scores: Doubles) -> Bytes:
         """Lines "id-rank text". Each keeps its rank, so that keyed files of scores still fit."""
         part, order = _own_part(source, batch), writing.best_first(batch, scores)
-        ids = np.repeat(np.array(_ids(part), object), np.diff(batch.line_bounds))
+        ids = np.repeat(np.array(ids_of(part), object), np.diff(batch.line_bounds))
         ranks, texts = part.line_ranks()[order].tolist(), _texts(batch, batch.row_of[order])
         lines = zip(ids, ranks, texts, strict=True)
         return Texts.of(f"{key}-{rank} {text}\n" for key, rank, text in lines).joined()

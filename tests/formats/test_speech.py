@@ -14,6 +14,7 @@ from speech_files import Speech
 import listnet_fast as lf
 from listnet_fast.formats import base
 from listnet_fast.formats.speech import kaldi
+from listnet_fast.formats.speech.mlm import Document
 
 DEV = Speech(seed=1)
 KINDS = ["kaldi", "espnet", "mlm"]
@@ -244,12 +245,14 @@ def test_bad_espnet_folders_are_named():
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"score": ', '"score": "1", "was": ', 'hyp_1 of "0-70-0000" needs a number'),
-        ('"text"', '"words"', "needs a string"),
-        ('"hyp_2"', '"best"', 'has "best"'),
+        ('"score": ', '"score": "1", "was": ', 'lists:5: .* expected one number as "score"'),
+        ('"text"', '"words"', 'lists:4: .* expected an object with "score" and "text"'),
+        ('"hyp_2"', '"best"', 'expected "ref" or "hyp_N"'),
+        ('"hyp_2"', '"hyp_1"', 'rank 1 of "0-70-0000" stands twice'),
         ('"score": ', '"score": NaN, "was": ', "NaN"),
-        ('"text": "', '"text": "\\ud800', "half of a character"),
-        ("},", "}", "lists:8: this is not whole, valid JSON"),
+        ('"text": "', '"text": "\\ud800', "valid escapes"),
+        ("},", "}", "lists:4: at or after"),
+        ("\n}", "", "expected one whole JSON object"),
     ],
 )
 def test_bad_json_is_named(old, new, cause):
@@ -264,3 +267,35 @@ def test_a_bad_line_of_a_manifest_or_a_trn_is_named():
         write_lines(path, [*lines_of(path)[:-1], '{"text": null}'])
         with pytest.raises(lf.InputError, match=f"{path}:24: found"):
             first_best(DEV.kaldi("lists"), path)
+
+
+def test_json_is_read_as_pythons_own_parser_reads_it_or_refused():
+    document = {
+        'ü"': {"hyp_2": {"text": " é\n😀", "score": -1e-3, "n": [{}]}, "ref": "a\\"},
+        "b": {
+            "ref": None,
+            "hyp_1": {"score": None, "text": ""},
+            "hyp_3": {"score": 2, "text": "x"},
+        },
+    }
+    whole, rng, accepted = json.dumps(document, indent=1).encode(), random.Random(0), 0
+    for _ in range(3000):
+        data = bytearray(whole)
+        place = rng.randrange(len(data))
+        data[place : place + rng.choice([0, 1, 1, 40])] = rng.choice(b'{}[]",:\\ 1x\xff').to_bytes(
+            1, "big"
+        )
+        try:
+            found = Document.of(bytes(data), "lists")
+        except lf.InputError:
+            continue
+        try:
+            utterances = json.loads(data, strict=False)
+        except ValueError:
+            continue  # such as a number with a leading zero, which is read all the same
+        hypotheses = [x for own in utterances.values() for key, x in own.items() if key != "ref"]
+        assert list(found.texts) == [x["text"].strip(" \t\r") for x in hypotheses]
+        scores = [-1e999 if x["score"] is None else x["score"] for x in hypotheses]
+        assert found.scores.tolist() == pytest.approx(scores, rel=1e-15)
+        accepted += 1
+    assert accepted > 100

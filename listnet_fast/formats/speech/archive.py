@@ -28,6 +28,15 @@ def whole_lines(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
         yield rest + b"\n"
 
 
+def check_utf8(piece: bytes, name: str, first_line: int = 1) -> None:
+    """Refuses a piece of the file `name` that is not UTF-8."""
+    try:
+        if not piece.isascii():
+            piece.decode()
+    except UnicodeDecodeError as error:
+        raise at(name, first_line + piece.count(b"\n", 0, error.start), NOT_UTF8) from None
+
+
 class Entries(NamedTuple):
     """The lines of a piece of an archive, without the blank ones."""
 
@@ -70,10 +79,7 @@ def read_archive(pieces: Iterable[bytes], name: str) -> Iterator[Entries]:
     """The entries of the file `name`, from its `whole_lines`."""
     first_line, offset = 1, 0
     for piece in pieces:
-        try:
-            piece.decode()
-        except UnicodeDecodeError as error:
-            raise at(name, first_line + piece.count(b"\n", 0, error.start), NOT_UTF8) from None
+        check_utf8(piece, name, first_line)
         (lines, starts, key_starts, key_ends, value_starts, ends), count = keyed.split_lines(piece)
         if len(lines):
             keys, spans = Texts.spans(piece, key_starts, key_ends), (value_starts, ends)

@@ -33,10 +33,9 @@ def archive_scores(pieces: Iterable[bytes], name: str, finite: bool) -> Iterator
 def mlm_scores(pieces: Iterable[bytes], name: str, finite: bool) -> Iterator[Scores]:
     """From the JSON that `mlm score` writes."""
     document = Document.of(b"".join(pieces), name)
-    values = document.scores()
-    if finite and not np.isfinite(values).all():
+    if finite and not np.isfinite(document.scores).all():
         raise InputError(f'{name}: a "score" is missing or infinite, expected a finite number')
-    yield Scores(document.keys.take(document.owners), document.ranks, values)
+    yield Scores(document.keys.take(document.owners), document.ranks, document.scores)
 
 
 def by_line(scores: Iterable[Scores], source: Source, name: str) -> Doubles:

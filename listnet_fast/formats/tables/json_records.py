@@ -46,7 +46,7 @@ class JsonTable(Table):
         if not is_one_array and all(re.match(rb"\s*[\[{].*[\]}]\s*$", x) for x in head.lines[:2]):
             self._layout = "newline_delimited"
         self._record_bytes = 0.0
-        if not is_one_array and not re.search(rb'\n[{[]', head.data.strip()):
+        if not is_one_array and not re.search(rb"\n[{[]", head.data.strip()):
             self._unfold(opening)
 
     def _unfold(self, opening: Opening) -> None:

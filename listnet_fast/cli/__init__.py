@@ -78,16 +78,18 @@ def run(argv: Sequence[str]) -> int:
 
 def _start_reading(argv: Sequence[str]) -> None:
     """Starts on the n-best files before the slow imports, which the real parser needs first."""
-    glance = argparse.ArgumentParser(add_help=False, exit_on_error=False, allow_abbrev=False)
+    glance = argparse.ArgumentParser(add_help=False, exit_on_error=False)
     glance.add_argument("--nbest", nargs="+", action="extend")
     glance.add_argument("--encoding", default="utf-8")
     glance.add_argument("--threads", type=int)
     glance.add_argument("--cache")
+    glance.add_argument("--max-memory")
     try:
         args, _ = glance.parse_known_args(argv)
     except argparse.ArgumentError:
         return
-    if args.nbest and not args.cache:  # a cache may spare reading them
+    # A cache may spare reading them, and a bound may allow fewer threads.
+    if args.nbest and not args.cache and not args.max_memory:
         from .._support.parallel import usable_cores
         from ..formats import read_ahead
 

@@ -58,9 +58,8 @@ class _Opening:
     """Regular files that are being opened side by side."""
 
     def __init__(self, paths: Sequence[Path], encoding: str, threads: int) -> None:
-        self._encoding, self._threads = encoding, threads
+        self._paths, self._encoding, self._threads = paths, encoding, threads
         self.closing, self.wanted = ExitStack(), threading.Event()
-        self._paths = paths
 
     def open_all(self) -> list[InputFile]:
         return each(self._open, self._paths, self._threads)

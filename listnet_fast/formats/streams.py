@@ -160,7 +160,7 @@ def spool(
     """Writes chunks to a temporary file that has no name, so that nothing can leave it behind."""
     import tempfile
 
-    copy = closing.enter_context(tempfile.TemporaryFile(buffering=_CHUNK))  # noqa: SIM115
+    copy = closing.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
     try:
         for chunk in chunks:
             copy.write(chunk)

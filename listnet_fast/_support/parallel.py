@@ -95,9 +95,9 @@ class Background(Generic[Result]):
         return self._result
 
 
-def prefetched(chunks: Iterator[bytes]) -> Generator[bytes, None, None]:
+def prefetched(chunks: Iterator[Item]) -> Generator[Item, None, None]:
     """The same chunks, which another thread makes a few ahead. Close it to end that thread."""
-    made: SimpleQueue[bytes | None] = SimpleQueue()
+    made: SimpleQueue[Item | None] = SimpleQueue()
     wanted: SimpleQueue[bool] = SimpleQueue()
 
     def make() -> None:

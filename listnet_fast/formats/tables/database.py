@@ -10,6 +10,7 @@ import duckdb
 import pyarrow as pa
 
 from ...errors import InputError, at, counted, printable
+from ..base import Opening
 from ..streams import NOT_UTF8, InputFile
 
 _SMALL_RECORD = 1 << 20  # bytes
@@ -34,15 +35,16 @@ class _RecordTooLong(InputError):
 class Database:
     """The file goes by its descriptor, so that its name is never taken as a pattern or a URL."""
 
-    def __init__(self, file: InputFile, threads: int) -> None:
+    def __init__(self, file: InputFile, opening: Opening) -> None:
         self._name, self._path = file.name, f"/dev/fd/{file.handle.fileno()}"
-        self._config: dict[str, Any] = {
+        config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
             "temp_directory": "",
-            "threads": threads,
+            "threads": opening.threads,
         }
+        self._connection = opening.closing.enter_context(duckdb.connect(config=config))
 
     def call(self, function: str, **options: Any) -> str:
         """A table function applied to the file."""
@@ -52,7 +54,7 @@ class Database:
     def batches(self, query: str, records: int) -> Iterator[pa.Table]:
         """The result, so many records at a time."""
         try:
-            with duckdb.connect(config=self._config) as connection:
+            with self._connection.cursor() as connection:
                 connection.execute("SET enable_progress_bar = false")
                 for batch in connection.sql(query).to_arrow_reader(records):
                     yield pa.Table.from_batches([batch])
@@ -83,9 +85,16 @@ class Database:
             return InputError(f"{self._name}: {NOT_UTF8}")
         if re.search("maximum_object_size|Maximum line size", message):
             return _RecordTooLong(f"{self._name}: a record is too long")
+        if "reached an invalid state" in message:
+            return InputError(
+                f"{self._name}: some lines end in CRLF and others in LF; use only one"
+            )
         if found := _CELLS.search(message):
             cause = f"the row has {counted(int(found[3]), 'cell')}, and the header {found[2]}"
-            return at(self._name, int(found[1]), f"{cause}; a text with the delimiter needs quotes")
+            cure = "quote texts that hold the delimiter"
+            if int(found[3]) < int(found[2]):
+                cure = "complete or remove it, and quote texts that hold line breaks"
+            return at(self._name, int(found[1]), f"{cause}; {cure}")
         cause = re.split(r"\n+(?:Possible|Try |The search space)| Try ", message)[0]
         cause = re.sub(r"^.*?(Input|Conversion) Error: ", "", cause, count=1)
         cause = cause.replace(f' in file "{self._path}"', "").strip()

@@ -20,10 +20,10 @@ from ..head import Head
 from .columns import Column
 from .database import Database, identifier, literal
 from .fields import fields_of
-from .table import SAMPLE_RECORDS, Record, Table, batch_records, keys_of
+from .table import Record, Table, batch_records, keys_of
 
 _DELIMITERS = ",;\t|"
-_HEADER_ROWS, _HEADER_BYTES = 50, 1 << 17  # within which the header must lie
+_HEADER_ROWS, _HEADER_BYTES = 64, 1 << 17  # within which the header must lie
 _NAME = re.compile(r" ?[^\W\d][^\s,;|]*( [^\s,;|]+){0,2} ?")
 
 
@@ -59,7 +59,7 @@ class CsvTable(Table):
     delimiter: str
 
     def __init__(self, head: Head, opening: Opening) -> None:
-        self.name, self._database = head.file.name, Database(head.file, opening.threads)
+        self.name, self._database = head.file.name, Database(head.file, opening)
         self.starts_with_bom = os.pread(head.file.handle.fileno(), 3, 0) == codecs.BOM_UTF8
         names = {x.strip().lower() for xs in fields_of(opening.input).values() for x in xs}
         found = _find_header(head, lambda row: len(names & {x.strip().lower() for x in row}))
@@ -68,7 +68,7 @@ class CsvTable(Table):
             raise InputError(f"{self.name}: found neither JSON nor a header with names of columns")
         self.delimiter, self._above = found
         self.suffix = ".tsv" if self.delimiter == "\t" else ".csv"
-        self._header = _first_rows(head, self.delimiter)[self._above]
+        self._header, *self._first_rows = _first_rows(head, self.delimiter)[self._above :]
         self._keys: list[str] = []
         for name in self._header:
             self._keys.append(f"{name}_{len(self._keys) + 1}" if name in self._keys else name)
@@ -111,9 +111,9 @@ class CsvTable(Table):
 
         return self._database.batches_within(query, records, MAX_LINE)
 
-    def _columns(self, keys: Sequence[str], records: int | None = None) -> Iterator[pa.Table]:
+    def _columns(self, keys: Sequence[str]) -> Iterator[pa.Table]:
         selected = ", ".join(identifier(f"c{self._keys.index(key)}") for key in keys)
-        for batch in self._query(selected, records or batch_records(self._record_bytes)):
+        for batch in self._query(selected, batch_records(self._record_bytes)):
             yield batch.rename_columns(keys)
 
     @property
@@ -122,8 +122,9 @@ class CsvTable(Table):
 
     def sample(self, broad: bool = False) -> Iterator[Record]:
         yield dict.fromkeys(self._keys)
-        for batch in islice(self._columns(self._keys, 4 * SAMPLE_RECORDS), 1):
-            yield from batch.to_pylist()
+        for row in self._first_rows:
+            if len(row) == len(self._keys):
+                yield {key: cell or None for key, cell in zip(self._keys, row, strict=True)}
 
     def batches(self, texts: Sequence[Column], numbers: Sequence[Column]) -> Iterator[pa.Table]:
         keys = keys_of(texts, numbers)

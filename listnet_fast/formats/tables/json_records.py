@@ -38,7 +38,7 @@ class JsonTable(Table):
         self.name, file = head.file.name, head.file
         if os.pread(file.handle.fileno(), 3, 0) == codecs.BOM_UTF8:
             file = spool(file.name, _after_bom(file), opening.closing)
-        self._database = Database(file, opening.threads)
+        self._database = Database(file, opening)
         self._are_arrays = re.match(rb"\s*\[\s*(\[|\")", head.data) is not None
         is_one_array = re.match(rb"\s*\[\s*[\[{]", head.data) is not None
         self.suffix = ".json" if is_one_array else ".jsonl"
@@ -55,7 +55,7 @@ class JsonTable(Table):
         names = chain.from_iterable(fields_of(opening.input).values())
         if len(texts) == 1 and (records := records_in(self._parsed(texts[0]), names)):
             lines = (f"{json.dumps(record)}\n".encode() for record in records)
-            self._database = Database(spool(self.name, lines, opening.closing), opening.threads)
+            self._database = Database(spool(self.name, lines, opening.closing), opening)
             self._layout, self.suffix = "newline_delimited", ".json"
 
     def _read(self, function: str, size: int, **options: Any) -> Iterator[pa.Table]:

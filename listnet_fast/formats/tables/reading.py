@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,6 +11,7 @@ import pyarrow as pa
 
 from ..._kernels import parsing
 from ..._support.arrays import Doubles, Ints, offsets_of
+from ..._support.parallel import prefetched
 from ..._support.texts import Texts
 from ...errors import InputError, counted, note, quoted
 from ..base import Opening
@@ -100,7 +102,7 @@ class _Candidates:
                 raise self._error(column, Values(None, sizes[:-1]), int(wrong.argmax()), cause)
             else:
                 rows[counts > 0] = numbers.reshape(-1, width)
-        places = self._places(column, sizes, column in self._roles.feature)
+        places = self._places(column, sizes, may_be_shared=width is not None)
         if places is not None:
             rows = np.vstack([rows, np.full(rows.shape[1], np.nan)])[places]
         return rows
@@ -119,6 +121,7 @@ class _Reader:
     """Takes the candidates of one table after another."""
 
     def __init__(self, roles: Roles, opening: Opening) -> None:
+        self._opening = opening
         self._widths = [roles.width_of(column) for column in roles.feature]
         width = sum(self._widths) + bool(roles.score) + bool(roles.target)
         self.store = Store(width, bool(roles.answer), opening.closing)
@@ -133,8 +136,10 @@ class _Reader:
             roles.id + roles.text + roles.answer + roles.references + roles.source + roles.target
         )
         readers = {x.steps: NumberReader(table.delimiter == ";") for x in numbers + roles.target}
-        first = 0
-        for batch in table.batches(texts, numbers):
+        first, batches = 0, table.batches(texts, numbers)
+        if self._opening.threads > 1:
+            batches = self._opening.closing.enter_context(closing(prefetched(batches)))
+        for batch in batches:
             candidates = _Candidates(table, roles, batch, first)
             if candidates.count:
                 answers = candidates.texts(roles.answer) if roles.answer else None
@@ -152,16 +157,18 @@ class _Reader:
         self, candidates: _Candidates, roles: Roles, readers: dict[Any, NumberReader]
     ) -> Doubles:
         """As in `Candidates`, a missing score is minus infinity. A missing target stays NaN."""
-        parts = [
-            candidates.numbers(column, readers[column.steps], width)
-            for column, width in zip(roles.feature, self._widths, strict=True)
-        ]
-        for columns in filter(None, (roles.score, roles.target)):
-            in_turn = [candidates.numbers(x, readers[x.steps], None) for x in columns]
-            parts.append(np.hstack(in_turn).reshape(-1, 1))
-        rows = np.hstack([np.empty((candidates.count, 0)), *parts])
+        rows, start = np.empty((candidates.count, self.store.numbers.width)), 0
+        for column, width in zip(roles.feature, self._widths, strict=True):
+            rows[:, start : start + width] = candidates.numbers(
+                column, readers[column.steps], width
+            )
+            start += width
+        for place, columns in enumerate(filter(None, (roles.score, roles.target)), start):
+            for turn, column in enumerate(columns):
+                numbers = candidates.numbers(column, readers[column.steps], None)
+                rows[turn :: len(columns), place] = numbers[:, 0]
         scores = rows[:, : rows.shape[1] - bool(roles.target)]
-        np.fmax(scores, -np.inf, out=scores)
+        scores[np.isnan(scores)] = -np.inf
         if roles.target:
             unknown = np.flatnonzero(~np.isfinite(rows[:, -1]))
             self.unknown_targets.append(self.store.rows + unknown)

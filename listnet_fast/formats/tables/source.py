@@ -20,7 +20,7 @@ from .store import Store
 if TYPE_CHECKING:
     from .table import Table
 
-LIBRARY_BYTES = 150_000_000  # that Arrow and DuckDB keep once they have read a table
+LIBRARY_BYTES = 130_000_000  # that Arrow and DuckDB keep once they have read a table
 
 
 class Runs(NamedTuple):

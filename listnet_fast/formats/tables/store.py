@@ -9,11 +9,12 @@ from typing import IO, Any
 import numpy as np
 
 from ..._kernels import parsing
+from ..._kernels.words import SLACK
 from ..._support.arrays import Bytes, Doubles, Ints, offsets_of
 from ..._support.texts import Texts
 from ...errors import InputError
 
-IN_MEMORY = 16 << 20  # bytes of each kind, past which they go to a temporary file
+IN_MEMORY = 4 << 20  # bytes of each kind, past which they go to a temporary file
 
 
 class _Buffer:
@@ -21,7 +22,7 @@ class _Buffer:
 
     def __init__(self, closing: ExitStack | None) -> None:
         self._closing, self.size = closing, 0
-        self._memory = np.empty(0 if closing is None else IN_MEMORY, np.uint8)
+        self._memory = np.empty(0 if closing is None else IN_MEMORY + SLACK, np.uint8)
         self._file: IO[bytes] | None = None
 
     @property
@@ -57,6 +58,8 @@ class _Buffer:
         """These stretches end to end, followed by the spare bytes that `Texts` need."""
         breaks = starts[1:] != stops[:-1]
         starts, stops = starts[np.append(True, breaks)], stops[np.append(breaks, True)]
+        if self._file is None and len(starts) == 1 and stops[0] + SLACK <= len(self._memory):
+            return self._memory[starts[0] : stops[0] + SLACK]
         if self._file is None:
             return Texts.spans(self._memory[: self.size], starts, stops).data
         return parsing.read_extents(

@@ -16,7 +16,7 @@ from .values import taken
 Record = dict[str, Any]
 
 SAMPLE_RECORDS = 64
-_BATCH_BYTES = 4 << 20
+_BATCH_BYTES = 2 << 20
 
 
 def batch_records(record_bytes: float) -> int:

@@ -46,7 +46,8 @@ def is_array(kind: pa.DataType) -> bool:
 # Arrow's own conversions to and from NumPy import pandas, which takes longer than most runs.
 def as_numpy(array: pa.Array, dtype: Any) -> Any:
     """Whatever its buffer holds stands for a null."""
-    array = array.cast(pa.from_numpy_dtype(dtype))
+    if array.type != (kind := pa.from_numpy_dtype(dtype)):
+        array = array.cast(kind, safe=False)
     return np.frombuffer(array.buffers()[1] or b"", dtype)[array.offset :][: len(array)]
 
 
@@ -125,7 +126,7 @@ class NumberReader:
         kind = items.type
         if not (pa.types.is_integer(kind) or pa.types.is_floating(kind) or kind == pa.bool_()):
             return self._parsed(strings_of(items))
-        return _with_nan(items.cast(pa.float64(), safe=False))
+        return _with_nan(items)
 
     def _parsed(self, strings: pa.Array) -> Doubles:
         data = np.frombuffer(strings.buffers()[2] or b"", np.uint8)

@@ -31,6 +31,7 @@ class CorpusFeature(FileFeature):
     """It splits texts as its corpus was split, whatever the options of the metric are."""
 
     rounds_by_list = False  # a text's values have the same bits beside any other texts
+    takes_several_lists = True
 
     def __init__(self, spec: FeatureSpec, runtime: Runtime) -> None:
         super().__init__(spec, runtime)

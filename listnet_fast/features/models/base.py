@@ -6,13 +6,13 @@ import json
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from ... import __version__
 from ..._support.arrays import Doubles
-from ..._support.texts import TextLists, Texts
+from ..._support.texts import TextLists
 from ...errors import InputError, note
 from ...formats.base import Source
 from ...formats.batch import Batch
@@ -30,16 +30,25 @@ _IN_CAPITALS = 0.95  # the share of their letters that shows the lists to be wri
 _CHANGE_NO_VALUE = ("top", "top_by", "case", "path")  # of a text as the model sees it
 
 
+class Hypotheses(NamedTuple):
+    """Those of one list that a model is to score."""
+
+    texts: list[str]
+    source: str | None  # None if the model needs none
+
+
 class ModelFeature(Feature):
     """A model's values for each hypothesis and its source, which are worth keeping.
 
-    Its `compute` is given one list at a time, so no value depends on how the input is divided.
-    That batch has only the source and the texts that are still to be scored, in the model's case.
+    Its `compute` is given one list at a time, so no value depends on how the input is divided,
+    unless it `takes_several_lists`. That batch has only the sources and the texts that are still to
+    be scored, in the model's case.
     """
 
     Options: ClassVar[type[ModelOptions]] = ModelOptions
     rounds_by_list: ClassVar[bool] = True  # whether the last digits depend on the other texts
     sees_whole_list = False  # whether the values themselves do
+    takes_several_lists: ClassVar[bool] = False  # for a model whose time goes into its calls
 
     def __init__(self, spec: FeatureSpec, runtime: Runtime) -> None:
         super().__init__(spec, runtime)
@@ -104,33 +113,43 @@ class ModelFeature(Feature):
 
         return run.once((Store, folder), lambda: Store(folder))
 
-    def values(self, texts: list[str], source: str | None, context: Context) -> Doubles:
-        """The (texts, width) values of one list. Only those that are not kept are computed."""
-        seen = self.as_seen(texts)
-        places = {text: place for place, text in enumerate(dict.fromkeys(seen))}
-        return self._distinct_values(list(places), source, context)[[places[x] for x in seen]]
+    def values(self, lists: Sequence[Hypotheses], context: Context) -> list[Doubles]:
+        """The (texts, width) values of each list. Only those that are not kept are computed."""
+        seen = [self.as_seen(each.texts) for each in lists]
+        places = [{text: i for i, text in enumerate(dict.fromkeys(texts))} for texts in seen]
+        distinct = [each._replace(texts=list(x)) for each, x in zip(lists, places, strict=True)]
+        found = self._distinct_values(distinct, context)
+        return [
+            values[[place[text] for text in texts]]
+            for values, place, texts in zip(found, places, seen, strict=True)
+        ]
 
-    def _distinct_values(self, texts: list[str], source: str | None, context: Context) -> Doubles:
+    def _distinct_values(self, lists: list[Hypotheses], context: Context) -> list[Doubles]:
         store = self.store()
         if store is None:
-            return self._computed(texts, source, context)
-        keys = self._keys([source, texts if self.sees_whole_list else None], texts)
-        company = _hash(b"".join(keys)) if self.rounds_by_list else b""
-        found = store.find(keys, company)
-        if missing := [place for place, value in enumerate(found) if value is None]:
-            rows = self._computed([texts[place] for place in missing], source, context)
-            new = [row.astype("<f8").tobytes() for row in rows]
-            store.add(zip([keys[place] for place in missing], new, strict=True), company)
-            for place, value in zip(missing, new, strict=True):
-                found[place] = value
-        return np.frombuffer(b"".join(filter(None, found)), "<f8").reshape(len(texts), self.width)
+            return self._computed(lists, context)
+        found, gaps, unscored = [], [], []
+        for texts, source in lists:
+            keys = self._keys([source, texts if self.sees_whole_list else None], texts)
+            company = _hash(b"".join(keys)) if self.rounds_by_list else b""
+            found.append(store.find(keys, company))
+            if missing := [place for place, value in enumerate(found[-1]) if value is None]:
+                gaps.append((found[-1], missing, keys, company))
+                unscored.append(Hypotheses([texts[place] for place in missing], source))
+        computed = self._computed(unscored, context) if unscored else []
+        for (values, missing, keys, company), rows in zip(gaps, computed, strict=True):
+            for place, row in zip(missing, rows.astype("<f8"), strict=True):
+                values[place] = row.tobytes()
+            store.add([(keys[place], values[place] or b"") for place in missing], company)
+        joined = (b"".join(filter(None, values)) for values in found)
+        return [np.frombuffer(data, "<f8").reshape(-1, self.width) for data in joined]
 
-    def _computed(self, texts: list[str], source: str | None, context: Context) -> Doubles:
-        count = len(texts)
-        batch = Batch.from_arrays(np.array([0, count]), np.empty((count, 0)), texts=Texts.of(texts))
-        if source is not None:
-            batch.sources = TextLists.of([[source]])
-        return np.asarray(self.compute(batch, context), np.float64)
+    def _computed(self, lists: list[Hypotheses], context: Context) -> list[Doubles]:
+        texts = TextLists.of([each.texts for each in lists])
+        batch = Batch.from_arrays(texts.bounds, np.empty((len(texts.texts), 0)), texts=texts.texts)
+        if lists[0].source is not None:
+            batch.sources = TextLists.of([[each.source or ""] for each in lists])
+        return np.split(np.asarray(self.compute(batch, context), np.float64), texts.bounds[1:-1])
 
     def _keys(self, given: object, texts: list[str]) -> list[bytes]:
         common = [__version__, self.spec.kind, self.identity(), given]

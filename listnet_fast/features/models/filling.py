@@ -7,14 +7,16 @@ from contextlib import ExitStack
 
 import numpy as np
 
+from ..._support.arrays import Ints
 from ..._support.progress import Progress, quiet
 from ...formats.base import Source
 from ...formats.batch import Batch
 from ..base import Context, Feature
-from .base import ModelFeature
+from .base import Hypotheses, ModelFeature
 from .top import best_texts, costs_of
 
 STAGE = "scoring"
+_LISTS_AT_A_TIME = 64
 
 
 class ScoringPass:
@@ -54,12 +56,15 @@ def fill_from_models(
                 if (store := feature.store()) is not None:
                     closing.callback(store.save)
             columns = [_Columns(feature, place, batch, context) for feature, place in places]
-            for number, lines in enumerate(np.diff(batch.line_bounds).tolist()):
+            count = len(batch.bounds) - 1
+            step = _LISTS_AT_A_TIME if all(x.takes_several_lists for x, _ in places) else 1
+            for start in range(0, count, step):
+                stop = min(start + step, count)
                 if scoring.failure is not None:
                     raise scoring.failure
                 for each in columns:
-                    each.fill(number)
-                scoring(STAGE, lines, 0)
+                    each.fill(range(start, stop))
+                scoring(STAGE, int(batch.line_bounds[stop] - batch.line_bounds[start]), 0)
     except BaseException as failure:
         scoring.failure = failure
         raise
@@ -75,19 +80,32 @@ class _Columns:
         if feature.options.top:
             self._costs = costs_of(batch, context.schema, feature.options.top_by, feature.label)
 
-    def fill(self, number: int) -> None:
+    def fill(self, numbers: range) -> None:
+        """For the lists of these numbers."""
         batch, feature = self._batch, self._feature
-        rows = slice(*batch.bounds[number : number + 2])
-        texts = list(batch.texts.part(number, number + 1).texts)
-        text_of = batch.text_of[rows] - batch.texts.bounds[number]
-        scored = np.arange(len(texts))
-        if feature.options.top:
-            scored = best_texts(text_of, self._costs[rows], feature.options.top)
-        source = None
-        if self._sources is not None:
-            source = self._sources.texts[self._sources.bounds[number]].strip()
+        first, last = batch.texts.bounds[[numbers.start, numbers.stop]]
+        texts = list(batch.texts.texts.part(first, last))
+        scored = [self._scored(number) - first for number in numbers]
+        lists = [
+            Hypotheses([texts[i] for i in places.tolist()], self._source(number))
+            for number, places in zip(numbers, scored, strict=True)
+        ]
         # An infinite value leaves a hypothesis out of training and out of the choice, whatever the
         # sign of the weight. Any finite stand-in would be learnt from, and could win.
         values = np.full((len(texts), feature.width), -np.inf)
-        values[scored] = feature.values([texts[i] for i in scored], source, self._context)
-        batch.dense[rows, self._place] = values[text_of]
+        values[np.concatenate(scored)] = np.concatenate(feature.values(lists, self._context))
+        rows = slice(*batch.bounds[[numbers.start, numbers.stop]])
+        batch.dense[rows, self._place] = values[batch.text_of[rows] - first]
+
+    def _scored(self, number: int) -> Ints:
+        """The numbers in the batch of those texts of a list that the model scores."""
+        batch, top = self._batch, self._feature.options.top
+        if not top:
+            return np.arange(*batch.texts.bounds[number : number + 2])
+        rows = slice(*batch.bounds[number : number + 2])
+        return best_texts(batch.text_of[rows], self._costs[rows], top)
+
+    def _source(self, number: int) -> str | None:
+        if self._sources is None:
+            return None
+        return self._sources.texts[self._sources.bounds[number]].strip()

@@ -1,6 +1,7 @@
 """A model from a corpus as a feature, from tuning to reranking."""
 
 import inspect
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from planted import write_lines
 
 import listnet_fast as lf
 from listnet_fast.features.corpus.options import TrainingOptions
-from listnet_fast.lists.preprocessing import FeatureSpec
+from listnet_fast.lists.preprocessing import FeatureSpec, Preprocessing
 from listnet_fast.pipelines.train_feature import train_feature
 
 from . import made_language
@@ -45,6 +46,27 @@ def test_tuning_gives_it_weight_and_rescoring_computes_it(trained, kind, tmp_pat
     texts = ["t1 t2 t9 t4 t5", "t1 t2 t3 t4 t5"]
     given = {"scores": [0, 0], "features": {"noise": [0, 0]}, "source": "s1 s2 s3 s4 s5"}
     assert lf.Reranker(model).rank(texts, **given).best == 1
+
+
+@pytest.mark.filterwarnings("ignore:.*left out")
+@pytest.mark.parametrize("top", [None, 2])
+def test_many_lists_at_once_get_the_values_of_each_alone(trained, tmp_path, top):
+    sources, targets = made_language.made_pairs(150, seed=1)
+    lists = write_lists(tmp_path / "dev", sources, targets)._replace(refs=())
+    path, weights = trained("ibm").path, {"@ibm": [1.0, 2.0, 3.0, 4.0]}
+    whole, best = (
+        lf.Model(weights, preprocessing=Preprocessing(features=(lf.feature_model(path, top=k),)))
+        for k in (None, top)
+    )
+    texts = [line.split(" ||| ")[1] for line in Path(lists.nbest).read_text().splitlines()]
+    rank = lf.Reranker(whole).rank
+    alone = [rank(texts[4 * i : 4 * i + 4], source=x).scores for i, x in enumerate(sources)]
+    for cache in (None, tmp_path / "cache"):  # with `top`, the cache then has half of each list
+        found = np.array(lf.predict(best, lists, cache=cache))
+        is_scored = np.isfinite(found)
+        assert is_scored[:, :2].all() and is_scored.all() == (top is None)
+        np.testing.assert_array_equal(found[is_scored], np.array(alone)[is_scored])
+        np.testing.assert_array_equal(lf.predict(whole, lists, cache=cache), alone)
 
 
 def test_it_needs_the_sources(trained, tmp_path):

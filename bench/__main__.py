@@ -15,6 +15,7 @@ SUITES = [
     "core",
     "bleu",
     "formats",
+    "tables",
     "speech",
     "arrays",
     "server",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
@@ -17,7 +18,7 @@ from listnet_fast.formats.batch import Request
 from listnet_fast.formats.input import Input
 from listnet_fast.formats.opening import open_source
 
-from .harness import Row, Setup
+from .harness import Row, Run, Setup, calling
 
 PER_SOURCE = 10  # for the formats without ids
 
@@ -56,13 +57,13 @@ def _fairseq(x: Line) -> str:
 
 def _json(x: Line) -> str:
     features = {f"f{k}": float(value) for k, value in enumerate(x.values)}
-    own = {"text": x.text, "features": features, "score": float(x.total)}
-    return json.dumps({"id": f"doc-{x.id}", **own, "references": [f"sentence {x.id}"]})
+    members = {"text": x.text, "features": features, "score": float(x.total)}
+    return json.dumps({"id": f"doc-{x.id}", **members, "references": [f"sentence {x.id}"]})
 
 
 def _sockeye(lines: Iterable[Line]) -> Iterator[str]:
-    for key, own in groupby(lines, lambda line: line.id):
-        texts, scores = zip(*((x.text, [-float(x.total)]) for x in own), strict=True)
+    for key, group in groupby(lines, lambda line: line.id):
+        texts, scores = zip(*((x.text, [-float(x.total)]) for x in group), strict=True)
         head = {"score": scores[0][0], "scores": scores, "sentence_id": key + 1}
         yield json.dumps(head | {"translation": texts[0], "translations": texts})
 
@@ -92,43 +93,49 @@ OTHERS: dict[str, Callable[[list[Line]], Iterable[str]]] = {
 }
 
 
-def _read(files: Input) -> None:
+def read(files: Input) -> None:
     threads = thread_count(None)
     with ExitStack() as closing:
         source = open_source(files, closing, threads)
-        source.inline("references", threads)
-        parts = source.split(BATCH_BYTES)
-        each(
-            lambda part: sum(map(len, part.batches(Request(total=source.has_total)))),
-            parts,
-            threads,
-        )
+        source.own_sentences("references", threads)
+        request = Request(total=source.has_total)
+        each(lambda part: sum(map(len, part.batches(request))), source.split(BATCH_BYTES), threads)
 
 
-def _write(path: Path, lines: Iterable[str]) -> Path:
-    path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+def write_lines(path: Path, lines: Iterable[str]) -> Path:
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(f"{line}\n" for line in lines)
     return path
 
 
+def lines_of(nbest: Path) -> list[Line]:
+    lines = filter(None, nbest.read_text("utf-8").split("\n"))
+    fields = (re.split(r" +\|\|\| +", line) for line in lines)
+    return [Line(int(key), *rest) for key, *rest in fields]
+
+
+def pace(run: Run, files: Input) -> Run:
+    """In seconds per gigabyte."""
+    return run.times(1e9 / sum(map(os.path.getsize, files.paths)))
+
+
 def rows(setup: Setup) -> Iterator[Row]:
-    text, path = setup.small.nbest.read_text("utf-8"), setup.folder / "format"
-    fields = (re.split(r" +\|\|\| +", line) for line in text.split("\n") if line)
-    lines = [Line(int(key), *rest) for key, *rest in fields]
+    lines, path = lines_of(setup.small.nbest), setup.folder / "format"
 
-    def pace(path: Path, *scores: Path, per_source: int | None = None) -> float:
-        files = Input(path, features={x.name: x for x in scores}, per_source=per_source)
-        size = sum(x.stat().st_size for x in (path, *scores))
-        return setup.call(partial(_read, files)) / size * 1e9
-
-    def against_moses(name: str, ours: float) -> Row:
-        return Row(f"Read {name}", ours, "Moses format", pace(setup.small.nbest), 0.5, "s/GB")
+    def against_moses(name: str, files: Input) -> Row:
+        both = files, Input(setup.small.nbest)
+        ours, theirs = map(pace, setup.race(*(calling(partial(read, x)) for x in both)), both)
+        return Row.of(f"Read {name}", ours, "Moses format", theirs, 0.5, "s/GB")
 
     for name, spell in BARS.items():
-        yield against_moses(name, pace(_write(path, map(spell, lines))))
+        yield against_moses(name, Input(write_lines(path, map(spell, lines))))
     whole = lines[: len(lines) // PER_SOURCE * PER_SOURCE]
-    scores = _write(setup.folder / "scores", (line.total for line in whole))
+    scores = write_lines(setup.folder / "scores", (line.total for line in whole))
     for name, spell in COUNTED.items():
-        _write(path, map(spell, whole))
-        yield against_moses(name, pace(path, *[scores] * ("file" in name), per_source=PER_SOURCE))
+        features = {"scores": scores} if "score file" in name else {}
+        write_lines(path, map(spell, whole))
+        yield against_moses(name, Input(path, features=features, per_source=PER_SOURCE))
     for name, spell_all in OTHERS.items():
-        yield Row(f"Read {name}", pace(_write(path, spell_all(lines))), "100 MB/s", 10, 1, "s/GB")
+        files = Input(write_lines(path, spell_all(lines)))
+        run = pace(Run(setup.call(partial(read, files))), files)
+        yield Row(f"Read {name}", run.seconds, "100 MB/s", 10, 1, "s/GB")

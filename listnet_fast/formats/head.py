@@ -8,10 +8,9 @@ import re
 from collections.abc import Sequence
 
 from ..errors import at
-from .streams import LONE_CR, NOT_UTF8, InputFile, ends_lines_with_cr
+from .streams import LONE_CR, NOT_UTF8, PARQUET, InputFile, ends_lines_with_cr
 
 NUMBER = rb"[-+]?(?:(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?|(?i:inf|infinity|nan))"
-PARQUET = b"PAR1"  # how such a file starts
 
 _BYTES, _LINES = 1 << 20, 32  # fairseq starts with a long log
 

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 
 from ...errors import InputError, ListnetError
 from ..base import FileFormat, Opening, Source
-from ..head import PARQUET, Head
+from ..head import Head
+from ..streams import PARQUET
 
 if TYPE_CHECKING:
     from .table import Table

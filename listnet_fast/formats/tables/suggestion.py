@@ -49,7 +49,7 @@ def _variety(column: Column) -> float:
 
 def _named(role: str, columns: Iterable[Column]) -> Column | None:
     words = [(x, re.findall("[a-z]+", _last_key(x).lower())) for x in columns]
-    return next((x for word in _WORDS[role].split() for x, own in words if word in own), None)
+    return next((x for word in _WORDS[role].split() for x, parts in words if word in parts), None)
 
 
 def _last_key(column: Column) -> str:

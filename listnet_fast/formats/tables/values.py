@@ -99,8 +99,8 @@ def texts_of(items: pa.Array) -> Texts:
         strings = taken(strings, np.arange(len(strings)))
     _, offsets, data = strings.buffers()
     bounds = np.frombuffer(offsets or bytes(8), np.int64)[strings.offset :][: len(strings) + 1]
-    own = np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]]
-    return Texts(np.concatenate([own, np.zeros(SLACK, np.uint8)]), bounds - bounds[0])
+    used = np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]]
+    return Texts(np.concatenate([used, np.zeros(SLACK, np.uint8)]), bounds - bounds[0])
 
 
 def number_of(text: str) -> float | None:

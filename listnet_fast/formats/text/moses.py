@@ -73,9 +73,9 @@ def _total_sign(lines: Sequence[bytes], layout: Layout) -> int | None:
 def _check_pooled(source: TextSource, layout: Layout) -> None:
     for number, file in enumerate(source.files):
         runs = source.runs.take(np.flatnonzero(source.runs.file == number))
-        own = fields.find_layout(source.of_runs(runs).first_lines(SAMPLE))
-        lone_score = layout.features in (own.total, layout.total) and own.total != layout.total
-        if (own.features, own.extras) != (layout.features, layout.extras) or lone_score:
+        found = fields.find_layout(source.of_runs(runs).first_lines(SAMPLE))
+        lone_score = layout.features in (found.total, layout.total) and found.total != layout.total
+        if (found.features, found.extras) != (layout.features, layout.extras) or lone_score:
             raise InputError(
                 f"{file.name}: its fields differ from those of the files pooled with it"
             )

@@ -68,10 +68,10 @@ def as_moses(source: Source, batch: Batch, fields: Sequence[str]) -> Texts:
     of_row = np.repeat(np.array(list(keys), object), np.diff(batch.bounds))
     texts = batch.texts.texts.as_lines(batch.text_of)
     labels = "".join(f" {'score' if g.name == UNLABELLED else g.name}= %r" for g in source.groups)
-    own = (labels % tuple(row) for row in batch.dense[:, : width_of(source.groups)].tolist())
+    values = (labels % tuple(row) for row in batch.dense[:, : width_of(source.groups)].tolist())
     totals = [""] * len(fields)
     if source.has_total:
         totals = [f" ||| {total!r}" for total in batch.dense[:, -1].tolist()]
-    parts = zip(of_row, texts, own, fields, totals, strict=True)
+    parts = zip(of_row, texts, values, fields, totals, strict=True)
     rows = Texts.of(f"{key} ||| {text[:-1]} |||{a}{b}{end}\n" for key, text, a, b, end in parts)
     return rows.take(batch.row_of)

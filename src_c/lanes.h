@@ -61,6 +61,28 @@ LF_INLINE lf_lanes lf_max(lf_lanes a, lf_lanes b) {
 #endif
 }
 
+/* Bit k is set if lane k of a is above that of b. */
+LF_INLINE uint32_t lf_above(lf_lanes a, lf_lanes b) {
+    uint32_t bits = 0;
+    LF_EACH_PART {
+#if LF_REGISTER == 16 && defined(__AVX512F__)
+        bits = _mm512_cmp_ps_mask(a.part[i], b.part[i], _CMP_GT_OQ);
+#elif LF_REGISTER == 8 && defined(__AVX2__)
+        bits |= (uint32_t)_mm256_movemask_ps((lf_part)(a.part[i] > b.part[i])) << 8 * i;
+#elif LF_REGISTER == 4 && defined(__SSE2__)
+        bits |= (uint32_t)_mm_movemask_ps((lf_part)(a.part[i] > b.part[i])) << 4 * i;
+#else
+        for (int k = 0; k < LF_REGISTER; k++) bits |= (uint32_t)(a.part[i][k] > b.part[i][k]) << (LF_REGISTER * i + k);
+#endif
+    }
+    return bits;
+}
+
+/* Adds 1 to the lanes of `counts` in which a is above b. Those lanes hold the bits of integers. */
+LF_INLINE lf_lanes lf_count_above(lf_lanes counts, lf_lanes a, lf_lanes b) {
+    LF_RETURN_LANES((lf_part)((lf_part_bits)counts.part[i] - (a.part[i] > b.part[i])));
+}
+
 /* 0, 1, ... 15. */
 LF_INLINE lf_lanes lf_positions(void) {
     static const float positions[LF_LANES] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};

@@ -1,5 +1,6 @@
 """The ListNet cross-entropy under either normalisation, and stochastic gradient descent on it."""
 
+cimport cython
 from libc.math cimport fabs, log, rint
 from libc.stdint cimport uint32_t
 
@@ -35,16 +36,10 @@ cdef inline double score_slopes(const Simd *simd, float *s, int64_t n, const flo
     With a `score_range`, the scores are first mapped to [0, 2 * score_range], and the slopes go through the map.
     """
     cdef int64_t j, top = 0, bottom = 0
-    cdef float stretch = 1, lowest, pull = 0
+    cdef float stretch = 1, pull = 0
     cdef double loss = 0
     if score_range > 0:
-        for j in range(n):
-            spare[j] = -s[j]
-        top, bottom = simd.argmax(s, n), simd.argmax(spare, n)
-        lowest = s[bottom]
-        stretch = 2 * score_range / (s[top] - lowest) if s[top] - lowest > 1e-30 else 0
-        for j in range(n):
-            spare[j] = s[j] = (s[j] - lowest) * stretch
+        stretch = simd.stretch(s, n, 2 * score_range, spare, &top, &bottom)
     if measure:
         for j in range(n):
             loss -= <double>target[j] * s[j]
@@ -54,8 +49,7 @@ cdef inline double score_slopes(const Simd *simd, float *s, int64_t n, const flo
     simd.update(s, stretch / mass, -stretch, target, n)
     if score_range > 0:
         # Raising the top score, or lowering the bottom one, squeezes all the others.
-        for j in range(n):
-            pull += s[j] * spare[j]
+        simd.weighted_sums(spare, 0, 1, n, s, &pull)
         s[top] -= pull / (2 * score_range)
         s[bottom] += pull / (2 * score_range)
     return loss
@@ -96,6 +90,7 @@ cdef float narrow_column(const float *column, int64_t n, int64_t pitch, bint sec
     return largest / (32000.0 * 65536.0)
 
 
+@cython.final
 cdef class Descent:
     # Lists are visited at random and memory sets the pace, so each is copied to one short stretch:
     # the unit of each column, the target distribution, and the columns in 16 bits. Their rounding,

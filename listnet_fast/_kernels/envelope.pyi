@@ -1,14 +1,18 @@
+from collections.abc import Sequence
+
 from .._support.arrays import Doubles, Floats
 from ..lists.shard import Shard
 from .formula import Formula
 
+AT_ONCE: int
+
 def row_scores(shard: Shard, weights: Doubles) -> Floats:
     """The score of every row."""
 
-class Direction:
-    """How fast each row's score rises along a line, with every list sorted by that."""
+class Directions:
+    """How fast each row's score rises along each of at most `AT_ONCE` lines."""
 
-    def __init__(self, shard: Shard, slopes: Floats) -> None: ...
+    def __init__(self, shard: Shard, slopes: Sequence[Floats]) -> None: ...
 
 class LineSearch:
     """One thread's search. Its values are `sign` times the corpus metric."""
@@ -19,8 +23,8 @@ class LineSearch:
     def stand(self, scores: Floats) -> float:
         """Makes these scores step 0, and returns their value."""
 
-    def along(self, direction: Direction, size: float) -> tuple[float, float]:
-        """The highest value on the line, and a step into the leftmost interval that has it.
+    def along(self, directions: Directions, sizes: Sequence[float]) -> list[tuple[float, float]]:
+        """The highest value on each line, and a step into the leftmost interval that has it.
 
-        A step of `size` changes the scores by about as much as they differ now.
+        A step of a line's size changes the scores by about as much as they differ now.
         """

@@ -3,7 +3,7 @@
 
 from cpython.pycapsule cimport PyCapsule_New
 from libc.math cimport INFINITY, log
-from libc.stdint cimport int64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t
 
 from .vector cimport LANES, TILE, Simd, on_grid
 
@@ -28,6 +28,8 @@ cdef extern from "lanes.h" nogil:
     Lanes mul_add "lf_mul_add"(Lanes a, Lanes b, Lanes c)
     Lanes larger "lf_max"(Lanes a, Lanes b)
     Lanes where_above "lf_where_above"(Lanes a, Lanes b, Lanes then, Lanes otherwise)
+    uint32_t above "lf_above"(Lanes a, Lanes b)
+    Lanes count_above "lf_count_above"(Lanes counts, Lanes a, Lanes b)
     Lanes positions "lf_positions"()
     Lanes power_of_two "lf_power_of_two"(Lanes shifted)
     float sum_of "lf_sum"(Lanes a)
@@ -198,5 +200,77 @@ cdef void narrow_sums(const float *x, int64_t pairs, int64_t n, const float *p, 
         sum_four(a, b, c, d, out + 2 * k)
 
 
-cdef Simd table = Simd(scores, softmax, exponentials, weighted_sums, outer_sums, argmax, update, narrow_scores, narrow_sums)
+cdef float stretch(float *s, int64_t n, float span, float *copy, int64_t *top, int64_t *bottom) noexcept nogil:
+    cdef int64_t last = (n - 1) // LANES * LANES, j
+    cdef Lanes zero = splat(0), none = splat(-INFINITY), x = load(s + last), places
+    cdef Lanes high = first(x, n - last, -INFINITY), negated_low = first(sub(zero, x), n - last, -INFINITY)
+    for j from 0 <= j < last by LANES:
+        x = load(s + j)
+        high, negated_low = larger(high, x), larger(negated_low, sub(zero, x))
+    cdef float highest = largest(high), lowest = -largest(negated_low)
+    cdef float factor = span / (highest - lowest) if highest - lowest > 1e-30 else 0
+    high = negated_low = none  # now the places of the two, negated so that the earliest is largest
+    for j from 0 <= j < n by LANES:
+        x, places = load(s + j), sub(splat(-j), positions())
+        high = larger(high, where_above(splat(highest), x, none, places))
+        negated_low = larger(negated_low, where_above(x, splat(lowest), none, places))
+        x = mul(sub(x, splat(lowest)), splat(factor))
+        x = x if j < last else first(x, n - last, 0)
+        store(s + j, x)
+        store(copy + j, x)
+    top[0], bottom[0] = <int64_t>min(-largest(high), n - 1), <int64_t>min(-largest(negated_low), n - 1)
+    return factor
+
+
+cdef void ranks(const float *s, int64_t n, const float *ahead, int32_t *out) noexcept nogil:
+    cdef int64_t j, k
+    cdef Lanes low, high, low_counts, high_counts, other
+    for j from 0 <= j < n by 2 * LANES:
+        for k in range(j, min(j + 2 * LANES, n)):
+            prefetch(ahead + k * LANES)
+        low, low_counts, high_counts = load(s + j), splat(0), splat(0)
+        if j + LANES < n:
+            high = load(s + j + LANES)
+            for k in range(n):
+                other = splat(s[k])
+                low_counts, high_counts = count_above(low_counts, other, low), count_above(high_counts, other, high)
+            store(<float *>out + j + LANES, high_counts)
+        else:
+            for k in range(n):
+                low_counts = count_above(low_counts, splat(s[k]), low)
+        store(<float *>out + j, low_counts)
+
+
+cdef int64_t contenders(const float *s, const float *slopes, int32_t *order, int64_t n, uint32_t *sides) noexcept nogil:
+    cdef int64_t j, kept = 1
+    cdef uint32_t bits
+    cdef Lanes x, zero = splat(0), top = load(slopes + LANES * order[0])
+    cdef Lanes right = top, left = sub(zero, top)
+    # A contender is steeper than every line with a higher score.
+    for j in range(1, n):
+        x = load(slopes + LANES * order[j])
+        bits = above(x, right) | above(sub(zero, x), left) << LANES
+        right, left = larger(right, x), larger(left, sub(zero, x))
+        order[kept], sides[kept] = order[j], bits
+        kept += bits != 0
+    # It also crosses the top line before every line with a lower score does. x is one over the step
+    # at which it crosses, and the margin allows for rounding.
+    cdef float behind
+    cdef Lanes margin = splat(0.99999)
+    right = left = zero
+    for j in range(kept - 1, 0, -1):
+        behind = s[order[0]] - s[order[j]]
+        if not behind > 1e-20:
+            break
+        x = mul(sub(load(slopes + LANES * order[j]), top), splat(1 / behind))
+        sides[j] &= ~(above(right, x) | above(left, sub(zero, x)) << LANES)
+        right, left = larger(right, mul(x, margin)), larger(left, mul(sub(zero, x), margin))
+    n, kept = kept, 1
+    for j in range(1, n):
+        order[kept], sides[kept] = order[j], sides[j]
+        kept += sides[j] != 0
+    return kept
+
+
+cdef Simd table = Simd(scores, softmax, exponentials, weighted_sums, outer_sums, argmax, update, narrow_scores, narrow_sums, stretch, ranks, contenders)
 TABLE = PyCapsule_New(&table, "listnet_fast.Simd", NULL)

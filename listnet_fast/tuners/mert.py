@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from .._kernels.envelope import Direction, LineSearch, row_scores
-from .._support.arrays import Doubles, Flags, dot
-from .._support.parallel import each, stream
+from .._kernels.envelope import AT_ONCE, Directions, LineSearch, row_scores
+from .._support.arrays import Doubles, Flags, Ints, dot
+from .._support.parallel import stream
 from .._support.progress import Progress, quiet
 from ..lists.container import Lists
 from .base import Fit, starting_point
@@ -18,9 +18,11 @@ from .options import MertOptions
 _LEAST_GAIN = 0.01  # of the corpus metric, on a scale of 0 to 100
 
 
-class Line(NamedTuple):
-    vector: Doubles
-    direction: Direction
+class Lines(NamedTuple):
+    """Those that are searched together."""
+
+    vectors: Doubles  # (lines, dense columns)
+    directions: Directions
 
 
 def tune(lists: Lists, options: MertOptions, progress: Progress) -> Fit:
@@ -68,28 +70,37 @@ class _Climber:
 
     def __init__(self, lists: Lists, free: Flags, options: MertOptions) -> None:
         self.lists, self.options, self.columns = lists, options, np.flatnonzero(free)
-        row_bytes = 4 * (lists.metric.width + len(self.columns)) + 48 * lists.threads
+        slopes = AT_ONCE * -(-len(self.columns) // AT_ONCE)
+        # A thread keeps scores, their order, the changes of choice, and random lines' slopes.
+        per_thread = 48 + 8 * AT_ONCE * bool(options.directions)
+        row_bytes = 4 * (lists.metric.width + slopes) + per_thread * lists.threads
         self.shard = lists.merged(row_bytes).scaled(np.ones(lists.width), lists.unit)
         self.table = np.ascontiguousarray(self.shard.stats.T)
         self.block = self.shard.block  # made once, before threads ask for it
-        self.axes = each(self._axis, self.columns.tolist() if options.axes else [], lists.threads)
+        starts = range(0, len(self.columns) if options.axes else 0, AT_ONCE)
+        self.axes = [self._axes(self.columns[start : start + AT_ONCE]) for start in starts]
         # Targets have no scale of 0 to 100; such a metric's spread within lists is about 5.
         self.least = _LEAST_GAIN * (lists.gain_spread / 5 if lists.metric.from_targets else 1)
 
-    def _axis(self, column: int) -> Line:
-        vector = np.zeros(self.lists.width)
-        vector[column] = 1
-        return Line(vector, Direction(self.shard, self.shard.dense[column]))
+    def _axes(self, columns: Ints) -> Lines:
+        vectors = np.zeros((len(columns), self.lists.width))
+        vectors[np.arange(len(columns)), columns] = 1
+        return Lines(vectors, Directions(self.shard, [self.shard.dense[f] for f in columns]))
 
     def draw(self, random: np.random.Generator) -> Doubles:
         vector, (low, high) = np.zeros(self.lists.width), self.options.box
         vector[self.columns] = (low + (high - low) * random.random(len(vector)))[self.columns]
         return vector
 
-    def _random_line(self, random: np.random.Generator) -> Line:
-        vector = self.draw(random)
-        slopes = row_scores(self.shard, np.pad(vector, (0, len(self.lists.sparse_names))))
-        return Line(vector, Direction(self.shard, slopes))
+    def _lines(self, random: np.random.Generator) -> Iterator[Lines]:
+        """Those of one round: the axes, and then random ones."""
+        yield from self.axes
+        count = self.options.directions if self.options.axes else 1
+        for start in range(0, count, AT_ONCE):
+            vectors = np.array([self.draw(random) for _ in range(min(AT_ONCE, count - start))])
+            padded = np.pad(vectors, [(0, 0), (0, len(self.lists.sparse_names))])
+            slopes = [row_scores(self.shard, vector) for vector in padded]
+            yield Lines(vectors, Directions(self.shard, slopes))
 
     def _size(self, weights: Doubles) -> float:
         """About how much the scores of a list differ."""
@@ -103,11 +114,11 @@ class _Climber:
         value, idle = search.stand(scores), 0
         while idle < (1 if options.axes else options.directions):
             moves, size, before = [], self._size(weights), value
-            for k in range(len(self.axes) + (options.directions if options.axes else 1)):
-                line = self.axes[k] if k < len(self.axes) else self._random_line(random)
-                promised, step = search.along(line.direction, size / self._size(line.vector))
-                if promised > value:
-                    moves.append((promised, step * line.vector))
+            for vectors, directions in self._lines(random):
+                steps = search.along(directions, [size / self._size(x) for x in vectors])
+                for vector, (promised, step) in zip(vectors, steps, strict=True):
+                    if promised > value:
+                        moves.append((promised, step * vector))
             # Rounding can break a promise, so a move counts only once its scores bear it out.
             for _, move in sorted(moves, key=lambda found: -found[0]):
                 moved = weights + np.pad(move, (0, len(weights) - len(move)))

@@ -9,7 +9,7 @@ from samples import EXAMPLE, EXAMPLE_REFS
 
 import listnet_fast as lf
 from listnet_fast._kernels.alike import distinct_rows
-from listnet_fast._kernels.envelope import Direction, LineSearch, row_scores
+from listnet_fast._kernels.envelope import Directions, LineSearch, row_scores
 from listnet_fast.errors import InputError
 from listnet_fast.formats.input import Input
 from listnet_fast.objectives.pairwise import Pairwise
@@ -55,7 +55,7 @@ def test_the_line_search_equals_brute_force(tmp_path, metric, seed, count, size,
     steps = [(a + b) / 2 for a, b in pairwise([-1e4, *sorted(crossings), 1e4])]
     search = LineSearch(shard, shard.stats.T.copy(), lists.metric.corpus_formula, sign)
     assert search.stand(row_scores(shard, weights)) == value(0)
-    best, step = search.along(Direction(shard, row_scores(shard, vector)), 1)
+    [(best, step)] = search.along(Directions(shard, [row_scores(shard, vector)]), [1])
     assert best == pytest.approx(max(map(value, steps)), abs=1e-9)
     assert value(step) == pytest.approx(best, abs=1e-9)
 
@@ -67,9 +67,28 @@ def test_no_sampled_step_beats_the_line_search_on_long_input(tmp_path, count, si
     weights, vector = np.array([[1, 0.5, 1, 0], [0.2, -1, 0, 0.3]])
     search = LineSearch(shard, shard.stats.T.copy(), lists.metric.corpus_formula, 1)
     search.stand(row_scores(shard, weights))
-    best, step = search.along(Direction(shard, row_scores(shard, vector)), 1)
+    [(best, step)] = search.along(Directions(shard, [row_scores(shard, vector)]), [1])
     assert lists.value(weights + step * vector) == best
     assert all(lists.value(weights + t * vector) <= best for t in np.linspace(-9, 9, 200))
+
+
+@pytest.mark.parametrize("tied", [False, True])
+def test_directions_searched_together_are_each_searched_exactly(tmp_path, tied):
+    made, rng = planted.make(5, 6, 8, noise=3), np.random.default_rng(0)
+    made.features = [np.round(x) if tied else x for x in made.features]
+    lists = own_features(made.write(tmp_path / "dev").files)
+    shard = lists.merged().scaled(np.ones(4), lists.unit)
+    vectors = rng.integers(-3, 4, (16, 4)).astype(float)
+    search = LineSearch(shard, shard.stats.T.copy(), lists.metric.corpus_formula, 1)
+    for weights in (np.zeros(4), np.array([1.0, 0, -1, 2])):
+        search.stand(row_scores(shard, weights))
+        found = search.along(Directions(shard, [row_scores(shard, x) for x in vectors]), [1] * 16)
+        for vector, (best, step) in zip(vectors, found, strict=True):
+            values = []
+            for t in (step, *np.tan(np.linspace(-1.5, 1.5, 12))):
+                rows = [np.argmax(x @ weights + t * (x @ vector)) for x in made.features]
+                values.append(made.bleu([x[j] for x, j in zip(made.texts, rows, strict=True)]))
+            assert values[0] == pytest.approx(best) and max(values) <= best + 1e-9
 
 
 def test_mert_never_ends_below_its_start_and_random_directions_work(dev):

@@ -214,7 +214,8 @@ def evaluate_model(
     prepared, files = PreparedModel(as_model(model), runtime, checks), as_input(nbest, refs)
     if report is not None:
         others = [path for path in (model, baseline) if not isinstance(path, Model)]
-        check_outputs([report], [*files.paths, *others], "remove it first")
+        features = prepared.model.preprocessing.features
+        check_outputs([report], [*files.paths, *others], "remove it first", features)
     name = "the model" if isinstance(model, Model) else os.path.basename(model)
     return evaluation.evaluate_and_report(prepared, files, scoring, asked, report, name)
 

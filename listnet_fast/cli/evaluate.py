@@ -15,7 +15,6 @@ import json
 import os
 from argparse import ArgumentParser, Namespace
 
-from ..features.models.paths import refuse_overwriting_models
 from ..formats.input import Input
 from ..formats.streams import print_result
 from ..reports.evaluation import evaluate_and_report
@@ -46,8 +45,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     files, model = options.input_of(args), model_of(args)
     options.refuse_shared_stdin(files, Input(args.baseline or ()))
-    if args.report:
-        refuse_overwriting_models(args.report, model.model.preprocessing.features)
     scoring, asked = with_metrics(vars(args))
     with Bar() as bar:
         name = args.select or os.path.basename(args.model)

@@ -92,6 +92,12 @@ def strongest(metric: Metric, candidates: Sequence[Baseline]) -> Baseline:
     return max(candidates, key=lambda x: metric.sign * Score.of(metric, x.stats).value)
 
 
+def strongest_simple(metric: Metric, first: Baseline, others: Sequence[Baseline]) -> Baseline:
+    """The first hypothesis wins a tie, except with a system, whose name says more."""
+    systems = [x for x in others if x.rule and x.rule.column.startswith(SYSTEM)]
+    return strongest(metric, [*systems, first, *others])._replace(is_strongest=True)
+
+
 def is_in_input(name: str) -> bool:
     """Whether a feature or column is one of the input's own scores, and not a computed one."""
     return not name.startswith("@") or name.startswith((TOTAL, UNLABELLED))

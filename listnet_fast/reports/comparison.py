@@ -175,9 +175,8 @@ def _curves(stage: Stage, baselines: Sequence[Baseline], seed: int, progress: Pr
     tuners = {("scores", r): replace(paper, normalize="scores", range=r) for r in RANGES}
     for normalize in curves.convergence:
         watch(normalize, 0, np.zeros(lists.size))
-        tuners[normalize, 1.0] = replace(
-            paper, normalize=normalize, watch=partial(watch, normalize)
-        )
+    tuners["scores", 1.0] = replace(paper, normalize="scores", watch=partial(watch, "scores"))
+    tuners["features", 1.0] = replace(paper, watch=partial(watch, "features"))
     results = stage.run(
         list(tuners.values()), baselines, lambda count: progress("trying ranges", 1, count)
     )

@@ -24,7 +24,14 @@ from ..tuners.base import Fit, starting_point
 from ..tuners.options import TunerOptions
 from ..tuners.rules import FIRST
 from ..tuners.run import tune
-from .baselines import STARTING_WEIGHTS, Baseline, rules_by_feature, rules_of_lists, strongest
+from .baselines import (
+    STARTING_WEIGHTS,
+    Baseline,
+    rules_by_feature,
+    rules_of_lists,
+    strongest,
+    strongest_simple,
+)
 from .options import BEST, VerdictOptions
 from .rereading import can_be_read_again
 from .rivals import Rival
@@ -133,11 +140,11 @@ def _simple_baseline(lists: Lists, options: VerdictOptions, tuner: TunerOptions)
     if options.feature is not None:
         rules = rules_by_feature(options.feature, scores.groups, scores.sparse_names)
         return strongest(lists.metric, [Baseline(x.name, x.stats(scores), x) for x in rules])
-    candidates = [first, *(Baseline(x.name, x.stats(scores), x) for x in rules_of_lists(scores))]
+    candidates = [Baseline(x.name, x.stats(scores), x) for x in rules_of_lists(scores)]
     if tuner.init:
         start = lists.from_raw(starting_point(lists, tuner)[0])
         candidates.append(Baseline(STARTING_WEIGHTS, lists.best_stats(start)))
-    return strongest(lists.metric, candidates)._replace(is_strongest=True)
+    return strongest_simple(lists.metric, first, candidates)
 
 
 def _with_total(lists: Lists) -> Lists:

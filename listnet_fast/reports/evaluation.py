@@ -36,6 +36,7 @@ from .baselines import (
     rules_of_model,
     rules_of_source,
     strongest,
+    strongest_simple,
 )
 from .options import BEST, VerdictOptions
 from .rereading import rereadable
@@ -93,9 +94,10 @@ def evaluate(
             candidates = [Baseline(x.name, y, x) for x, y in zip(rules[i], by_rule, strict=True)]
             if rivals:
                 candidates.append(rivals[i]._replace(stats=rivals[i].stats[:, counts]))
-            if options.baseline == BEST or not candidates:
-                candidates.insert(0, Baseline(FIRST, first))
-            baseline = strongest(metric, candidates)._replace(is_strongest=options.baseline == BEST)
+            if options.baseline == BEST:
+                baseline = strongest_simple(metric, Baseline(FIRST, first), candidates)
+            else:
+                baseline = strongest(metric, candidates or [Baseline(FIRST, first)])
             verdict = Verdict.of(metric, on, first, chosen, best, baseline)
             verdicts.append(verdict._replace(overlap=int(seen.sum()), held_out=not seen.all()))
         verdict = verdicts[0]._replace(also=tuple(verdicts[1:]))

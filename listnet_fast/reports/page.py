@@ -83,7 +83,8 @@ def _verdict(verdict: Verdict) -> Element:
     titles = [
         x.metric.label + (" (lower is better)" if x.metric.sign < 0 else "") for x in verdicts
     ]
-    rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
+    names = dict.fromkeys(name for column in columns for name in column)
+    rows = [[name, *(column.get(name, "") for column in columns)] for name in names]
     if all(each.baseline.is_first for each in verdicts):
         rows = [row for row in rows if row[0] != "Gain over the first hypothesis"]
     outcome = verdict.difference.outcome if verdict.held_out else "none"
@@ -119,6 +120,7 @@ def _scores(verdict: Verdict) -> dict[str, Cell]:
         "One-sided p": f"{found.p:.4f}",
         "Lists that change in score": f"{found.changed:,}",
         "Gain over the first hypothesis": _gain(verdict, verdict.versus_first),
+        **{name.capitalize(): f"{a:,} to {b:,}" for name, (a, b) in verdict.details().items()},
     }
 
 

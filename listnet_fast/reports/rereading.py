@@ -6,6 +6,7 @@ import os
 import shutil
 import sys
 import tempfile
+from collections.abc import Mapping
 from contextlib import ExitStack, nullcontext
 
 from ..formats.input import Input, as_paths
@@ -14,7 +15,7 @@ from ..formats.streams import Path
 
 def kept(path: Path, closing: ExitStack) -> Path:
     """The path of a file, or that of a pipe's copy, which lasts until `closing` is closed."""
-    if path != "-" and os.path.isfile(path):
+    if path != "-" and (os.path.isfile(path) or os.path.isdir(path)):
         return path
     with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as pipe:
         name = "standard-input" if path == "-" else os.path.basename(path)
@@ -26,8 +27,15 @@ def kept(path: Path, closing: ExitStack) -> Path:
 
 def rereadable(files: Input, closing: ExitStack) -> Input:
     """With every path `kept`."""
+    if isinstance(files.systems, Mapping):
+        files = files._replace(
+            systems={name: kept(x, closing) for name, x in files.systems.items()}
+        )
+    elif files.systems:
+        files = files._replace(systems=[kept(path, closing) for path in files.nbest_paths])
+    elif not files.in_memory:
+        files = files._replace(nbest=[kept(path, closing) for path in files.nbest_paths])
     return files._replace(
-        nbest=files.nbest if files.in_memory else [kept(x, closing) for x in files.nbest_paths],
         refs=[kept(path, closing) for path in as_paths(files.refs)],
         src=files.src and kept(files.src, closing),
         targets=files.targets and kept(files.targets, closing),

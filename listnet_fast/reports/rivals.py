@@ -170,7 +170,9 @@ def _lines(path: Path, lists: Inspected, encoding: str, trusted: bool) -> Texts:
 
 def _records(path: Path, source: Source, files: Input) -> Texts | None:
     """Each list's text in a file such as `rescore` writes for it; None for any other file."""
-    alone = files._replace(nbest=path, refs=(), src=None, targets=None, features={}, format=None)
+    alone = files._replace(
+        nbest=path, refs=(), src=None, targets=None, features={}, systems=(), format=None
+    )
     with ExitStack() as closing:
         try:
             records = open_source(alone, closing, 1)

@@ -45,6 +45,7 @@ class Stage:
     options: VerdictOptions
     zeroed: Sequence[str] = ()  # features that stand in the lists themselves, and get no weight
     _lists: dict[bool, Lists] = field(default_factory=dict, init=False)
+    _fold_fits: dict[tuple[TunerOptions, int], Fit] = field(default_factory=dict, init=False)
     _folds: dict[bool, Folds] = field(default_factory=dict, init=False)
 
     def without(self, names: Sequence[str]) -> Stage:
@@ -107,10 +108,7 @@ class Stage:
             (tuner, fold), started = job, time.perf_counter()
             found: Fit | str
             try:
-                if fold is None:
-                    found = tune(self.lists(tuner), tuner)
-                else:
-                    found = self._split(tuner).fit(_unwatched(tuner), fold)
+                found = tune(self.lists(tuner), tuner) if fold is None else self._fit(tuner, fold)
             except InputError as error:
                 found = str(error)
             if fold == jobs[-1][1]:
@@ -128,6 +126,14 @@ class Stage:
                 problems[0] if problems else self._result(tuner, fits, seconds[0], baselines)
             )
         return results
+
+    def _fit(self, tuner: TunerOptions, fold: int) -> Fit:
+        """Once only, since the curves have a run in common with the table."""
+        if isinstance(tuner, ListNetOptions):
+            tuner = replace(tuner, watch=None)  # only the fit of all lists is watched
+        if (tuner, fold) not in self._fold_fits:
+            self._fold_fits[tuner, fold] = self._split(tuner).fit(tuner, fold)
+        return self._fold_fits[tuner, fold]
 
     def _result(
         self,
@@ -177,8 +183,3 @@ def _is_small(shards: MemoryShards, reading: ReadOptions) -> bool:
     """Whether several fits may run at once. Under --max-memory each is planned as the only one."""
     plain = type(shards) is MemoryShards and reading.storage.max_memory is None
     return plain and sum(shard.size for shard in shards.shards) <= _SMALL
-
-
-def _unwatched(tuner: TunerOptions) -> TunerOptions:
-    """Only the fit of all lists is watched."""
-    return replace(tuner, watch=None) if isinstance(tuner, ListNetOptions) else tuner

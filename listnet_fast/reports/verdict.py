@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._support.arrays import Floats
+from ..lists.container import summed
 from ..metrics.base import Metric
 from .baselines import Baseline
 from .significance import FEWEST_CHANGES, RESAMPLES, Difference, paired_bootstrap
@@ -85,8 +86,13 @@ class Verdict(NamedTuple):
     def baseline_score(self) -> Score:
         return Score.of(self.metric, self.baseline.stats)
 
+    def details(self) -> dict[str, tuple[int, int]]:
+        """What the metric counts, such as WER's deletions, for the baseline and the model."""
+        before, after = (self.metric.details(summed(x)) for x in (self.baseline.stats, self.chosen))
+        return {name: (before[name], after[name]) for name in before}
+
     def as_dict(self) -> dict[str, Any]:
-        found = {
+        found: dict[str, Any] = {
             "metric": self.metric.signature,
             "on": self.on,
             "lists": self.lists,
@@ -99,6 +105,8 @@ class Verdict(NamedTuple):
             **self.difference.as_dict(),
             "versus_first": self.versus_first.as_dict(),
         }
+        for name, (before, after) in self.details().items():
+            found["baseline"][name], found["rescored"][name] = before, after
         if self.also:
             found["also"] = [verdict.as_dict() for verdict in self.also]
         if self.explanation:
@@ -119,6 +127,8 @@ class Verdict(NamedTuple):
         ]
         if not self.baseline.is_first:
             lines.append(self._gain_line("over first", self.versus_first))
+        if details := self.details():
+            lines.append("  " + ", ".join(f"{x} {a:,} to {b:,}" for x, (a, b) in details.items()))
         lines += [
             f"  {found.changed:,} of the lists change in score; "
             f"paired bootstrap, {RESAMPLES:,} resamples",

@@ -288,3 +288,29 @@ def test_a_users_metric_sees_each_text_once(heldout, tmp_path):
     model = lf.Model({"good": 1, "bad": -2})
     lf.evaluate_model(model, heldout.files, metric=shortness, report=tmp_path / "page.html")
     assert len(asked) == len(set(asked)) == sum(len(set(texts)) for texts in heldout.texts)
+
+
+def test_files_of_systems_are_measured_against_the_best(run, heldout):
+    outputs = {"a": heldout.chosen(), "b": heldout.first(), "c": heldout.chosen(-planted.WEIGHTS)}
+    for name, texts in outputs.items():
+        write_lines(f"{name}.txt", texts)
+    expected = f"{heldout.bleu(outputs['a']):.2f}"
+    for order in ("abc", "cba"):
+        lists = ("--systems", *(f"{name}.txt" for name in order), "--ref", "test.ref")
+        for text in (
+            run("evaluate", "--select", "pairwise-chrf", *lists).out,
+            run("train", *lists, "--cv", 3, "--out", "m.json").err,
+        ):
+            assert re.search(rf"baseline +{expected} .* the system a", text)
+        assert "over the system a" in run("compare", *lists, "--methods", "pure").out
+    text = run("evaluate", "--select", "pairwise-chrf", *lists, "--baseline", "b.txt").out
+    assert re.search(rf"baseline +{heldout.bleu(outputs['b']):.2f} ", text)
+
+
+def test_word_errors_are_shown_by_kind(run):
+    write_lines("test.nbest", ["0 ||| a x c d e ||| f= 0", "0 ||| a b c ||| f= 1"])
+    write_lines("test.ref", ["a b c d"])
+    lf.Model({"f": 1}).save("m.json")
+    text = run(*EVALUATE, "--metric", "wer", "--baseline", "first").out
+    assert "substitutions 1 to 0, deletions 0 to 1, insertions 1 to 0" in text
+    assert verdict(run, "--metric", "wer")["rescored"]["deletions"] == 1

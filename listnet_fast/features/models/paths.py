@@ -4,12 +4,10 @@ directory will do. In a model file they start from its folder, so that both can 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
-from ...errors import InputError
 from ...formats.streams import Path
 from ...lists.preprocessing import FeatureSpec, Preprocessing
-from .checkpoint_files import is_model_file
 
 
 def absolute(path: str) -> str:
@@ -38,22 +36,6 @@ def for_file(preprocessing: Preprocessing, model_file: Path | None) -> Preproces
 def from_file(preprocessing: Preprocessing, model_file: Path | None) -> Preprocessing:
     """With absolute paths, from those of a model file that has been read."""
     return _with_paths(preprocessing, _folder_of(model_file, "/dev/stdin"), os.path.normpath)
-
-
-def refuse_overwriting_models(output: Path, specs: Iterable[FeatureSpec]) -> None:
-    """Refuses an output that is a feature's file, or would count as a file of its folder."""
-    if output == "-":
-        return
-    target = os.path.realpath(output)
-    # The files of a folder may be links, as in the hub's cache.
-    link = os.path.join(os.path.realpath(os.path.dirname(output)), os.path.basename(output))
-    for path in filter(None, map(local_path, specs)):
-        real = os.path.realpath(path)
-        if os.path.isdir(real):
-            if any(is_model_file(os.path.relpath(each, real)) for each in (target, link)):
-                raise InputError(f"{output} would change the model in {path}; write elsewhere")
-        elif real == target:
-            raise InputError(f"{output} is also an input; write to another file")
 
 
 def _with_paths(

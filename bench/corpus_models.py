@@ -11,7 +11,6 @@ import re
 import shutil
 import subprocess
 import sys
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from importlib.util import find_spec
@@ -99,13 +98,11 @@ def _aligner(setup: Setup, files: Files, program: str) -> Iterator[Row]:
     peers = _fast_align(program, setup.folder / "joined", *map(_lines, files))
     for threads in (1, 2):
         limited = [["/usr/bin/env", f"OMP_NUM_THREADS={threads}", *peer] for peer in peers]
-        yield Row(
-            f"`train-feature --kind ibm --threads {threads}`",
-            setup.process(_train("ibm", files, "--threads", threads)).seconds,
-            "fast_align -d, both directions",
-            setup.process(*limited).seconds,
-            3,
+        mine, theirs = setup.race(
+            setup.running(_train("ibm", files, "--threads", threads)), setup.running(*limited)
         )
+        work = f"`train-feature --kind ibm --threads {threads}`"
+        yield Row.of(work, mine, "fast_align -d, both directions", theirs, 3)
 
 
 def _links(setup: Setup, files: Files, program: str) -> Iterator[Row]:
@@ -136,22 +133,29 @@ def _links(setup: Setup, files: Files, program: str) -> Iterator[Row]:
         yield Row(f"words with fast_align's link, {how}", same, "all words", words, unit="words")
 
 
+def _clock() -> float:
+    """The processor time of this process and of its children that have ended."""
+    return sum(os.times()[:4])
+
+
 def _nce(setup: Setup, files: Files, nplm: str) -> Iterator[Row]:
-    """Both learn the forward network on one thread, from the same n-grams."""
+    """Both learn the forward network on one thread, from the same n-grams. Processor time."""
     from listnet_fast.features.corpus.trainers import nce, network, pytorch
 
-    importing = setup.process([sys.executable, "-c", "import torch"]).seconds
+    start = _clock()
+    subprocess.run([sys.executable, "-c", "import torch"], check=True)
+    importing = _clock() - start
     with ExitStack() as closing, pytorch.single_threaded():
         job = Job(_read(files, closing), TrainingOptions("nce", threads=1, device="cpu"), quiet)
         ngrams, sizes = network.both_directions(job)[0][0], network.sizes_for(job)
         training = np.concatenate([ngrams.of(block) for block in job.corpus.training])
         np.savetxt(setup.folder / "train.ngrams", training, "%d")
         np.savetxt(setup.folder / "held-out.ngrams", ngrams.of(job.corpus.held_out), "%d")
-        start = time.perf_counter()
+        start = _clock()
         learner, epochs = nce.NceLearner(job, ngrams), []
         for _ in range(_NPLM_EPOCHS):
             learner.run_epoch(1, lambda pairs: None)
-            epochs.append((learner.held_out(), importing + time.perf_counter() - start))
+            epochs.append((learner.held_out(), importing + _clock() - start))
     command = [
         *(nplm, "--train_file", "train.ngrams", "--validation_file", "held-out.ngrams"),
         *("--input_vocab_size", ngrams.inputs, "--output_vocab_size", ngrams.outputs),
@@ -161,9 +165,9 @@ def _nce(setup: Setup, files: Files, nplm: str) -> Iterator[Row]:
         *("--num_epochs", _NPLM_EPOCHS, "--num_threads", 1),
     ]
     for name, settings in _NPLM_SETTINGS.items():
-        argv, start = list(map(str, [*command, *settings])), time.perf_counter()
+        argv, start = list(map(str, [*command, *settings])), _clock()
         log = subprocess.run(argv, cwd=setup.folder, capture_output=True, text=True, check=True)
-        theirs = time.perf_counter() - start
+        theirs = _clock() - start
         goal = min(map(float, re.findall(r"perplexity: +([\d.]+)", log.stderr)))
         perplexity, seconds = next((x for x in epochs if x[0] <= goal), (epochs[-1][0], np.inf))
         yield Row(

@@ -1,14 +1,16 @@
 """Neural scores as trees, against length-sorted batches of the same model on the same texts.
 
-It needs the `neural` extra and the real lists, and downloads two models. Each side is timed once
-it has loaded its model, on `_LISTS` lists that are evenly spread over each set.
+It needs the `neural` extra and the real lists, and downloads two models. Each side scores
+`_LISTS` lists that are evenly spread over each set, on one thread, and its processor time is taken.
+Loading the model and trying whether it takes trees, which a run does once, are not timed.
 """
 
 from __future__ import annotations
 
 import gzip
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 from itertools import groupby
 from pathlib import Path
@@ -21,7 +23,7 @@ from listnet_fast.lists.preprocessing import Preprocessing
 
 from .harness import Row, Setup
 
-_LISTS = 24
+_LISTS = 12
 _BATCH_TOKENS = 1024
 _CAUSAL, _T5 = "distilbert/distilgpt2", "google-t5/t5-small"
 _T5_PROMPT = "translate English to German: {}"
@@ -93,9 +95,16 @@ class SortedBatches:
         return -losses.view_as(targets).double().sum(dim=1).numpy()
 
 
+def _processor_time(work: Callable[[], None]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
 def _row(setup: Setup, work: str, name: str, sample: Sample, prompt: str | None = None) -> Row:
     spec = lf.neural(name, prompt=prompt)
-    reranker = lf.Reranker(lf.Model({spec.name: 1}, preprocessing=Preprocessing(features=(spec,))))
+    model = lf.Model({spec.name: 1}, preprocessing=Preprocessing(features=(spec,)))
+    reranker = lf.Reranker(model, device="cpu", threads=1)
     batches, values = SortedBatches(name), {}
 
     def as_trees() -> None:
@@ -105,11 +114,8 @@ def _row(setup: Setup, work: str, name: str, sample: Sample, prompt: str | None 
     def in_batches() -> None:
         values["batches"] = batches.scores(sample)
 
-    # The sides take turns, so that a busy spell of the machine falls on both.
-    rounds = [
-        [setup.call(side, once=True) for side in (as_trees, in_batches)]
-        for _ in range(setup.repeats)
-    ]
+    as_trees()
+    rounds = [list(map(_processor_time, (as_trees, in_batches))) for _ in range(setup.repeats)]
     difference = np.abs(values["trees"] - values["batches"]).max()
     print(f"{work}: the values differ by at most {difference:.1g}", file=sys.stderr)
     if not difference <= _TOLERANCE:
@@ -121,6 +127,9 @@ def _row(setup: Setup, work: str, name: str, sample: Sample, prompt: str | None 
 def rows(setup: Setup) -> Iterator[Row]:
     if setup.real is None or not (find_spec("torch") and find_spec("transformers")):
         return
+    import torch
+
+    torch.set_num_threads(1)
     real = setup.real
     speech = _sample(real / "librispeech/dev_other.nbest.gz", lower=True)
     yield _row(setup, "DistilGPT2 on `librispeech`", _CAUSAL, speech)

@@ -16,7 +16,7 @@ from ..errors import InputError, at, quoted
 from .base import Source
 from .head import NUMBER, share
 from .speech.archive import whole_lines
-from .streams import LONE_CR, NOT_UTF8, Path, name_of, read_chunks
+from .streams import LONE_CR, NOT_UTF8, Path, ends_lines_with_cr, name_of, read_chunks
 
 _SAMPLE = 32  # lines
 _ID_FIRST = rb"^\s*\d+\s*\|\|\|(?!\s*(\d+-\d|WordScores=))"
@@ -39,6 +39,8 @@ def read_columns(
             for piece in whole_lines(read_chunks(path, encoding), name)
         )
         start = next(pieces, b"")
+        if ends_lines_with_cr(start[:-1]):
+            raise at(name, 1, LONE_CR)
         pieces, lines = chain([start], pieces), _first_lines(start)
         if start.lstrip().startswith(b"{") or share(_KEYED, lines) > 0.5:
             column[:] = _keyed_numbers(start, pieces, source, name, finite)

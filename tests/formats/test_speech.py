@@ -208,6 +208,7 @@ def test_the_files_in_a_folder_are_inputs(run):
         ("costs", lambda x: [*x, x[0]], '"0-70-0000-1" stands twice'),
         ("costs", lambda x: [x[0] + " 2", *x[1:]], "costs:1: the value is"),
         ("costs", lambda x: [*x[:2], "0-70-0000-3 nan", *x[3:]], 'costs:3: the value is "nan"'),
+        ("costs", lambda x: ["\r".join(x)], "carriage returns alone"),
         ("ref", lambda x: x[1:], "ref has no reference for this id"),
         ("ref", lambda x: [*x, x[0]], "stands twice"),
     ],

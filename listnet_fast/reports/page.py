@@ -15,7 +15,7 @@ from .explanation import Change, Explanation, Importance
 from .markup import tag
 from .significance import RESAMPLES, Difference
 from .summary import digits
-from .verdict import Verdict
+from .verdict import Verdict, signed
 from .word_differences import Stretches, differences
 
 _OPEN_CHANGES = 10  # of the best and of the worst; the others are folded away
@@ -63,18 +63,22 @@ def _table(titles: Iterable[Cell], rows: Iterable[Sequence[Cell]]) -> Element:
     return tag("div", tag("table", tag("thead", head), tag("tbody", *body)), class_="table")
 
 
-def _number(verdict: Verdict, value: float, sign: str = "") -> str:
-    return format(value + 0.0, sign + digits(verdict.metric)).replace("-", "−")
+def _number(verdict: Verdict, value: float) -> str:
+    return format(value + 0.0, digits(verdict.metric)).replace("-", "−")
+
+
+def _signed(verdict: Verdict, gain: float) -> str:
+    return signed(verdict.metric, gain).replace("-", "−")
 
 
 def _gain(verdict: Verdict, found: Difference) -> Element:
     """In bold and colour if it is significant."""
     name = "span" if found.outcome == "none" else "b"
-    return tag(name, _number(verdict, found.gain, "+"), class_=found.outcome)
+    return tag(name, _signed(verdict, found.gain), class_=found.outcome)
 
 
 def _interval(verdict: Verdict, found: Difference) -> str:
-    return f"{_number(verdict, found.low, '+')} to {_number(verdict, found.high, '+')}"
+    return f"{_signed(verdict, found.low)} to {_signed(verdict, found.high)}"
 
 
 def _verdict(verdict: Verdict) -> Element:
@@ -160,7 +164,7 @@ def _sizes(verdict: Verdict, explanation: Explanation) -> Element:
         [
             f"{each.size:,}",
             *(_number(verdict, value) for value in (each.baseline, each.rescored, each.oracle)),
-            _number(verdict, each.gain, "+"),
+            _signed(verdict, each.gain),
         ]
         for each in explanation.sizes
     ]
@@ -169,7 +173,7 @@ def _sizes(verdict: Verdict, explanation: Explanation) -> Element:
         "section",
         tag("h2", "Would shorter lists do?"),
         _note(
-            f"{verdict.metric.label} when only the first hypotheses of each list may be chosen. "
+            "The scores when only the first hypotheses of each list may be chosen. "
             "Features that compare hypotheses, such as consensus, still see the whole list."
         ),
         tag(
@@ -228,7 +232,7 @@ def _change(verdict: Verdict, change: Change) -> Element:
     before, after = (_number(verdict, x) for x in (change.baseline_value, change.rescored_value))
     outcome = "gain" if change.gain > 0 else "loss" if change.gain < 0 else "none"
     facts = _note(
-        tag("b", _number(verdict, change.gain, "+"), class_=outcome),
+        tag("b", _signed(verdict, change.gain), class_=outcome),
         f" ({before} to {after}) · id ",
         tag("bdi", change.id),
         f" · hypothesis {change.rank:,} chosen",

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ..metrics.base import Metric
 from .significance import Difference
 from .summary import Score, digits
-from .verdict import Verdict
+from .verdict import Verdict, signed
 
 if TYPE_CHECKING:
     from .results import Comparison, Row
@@ -56,14 +56,10 @@ def _value(metric: Metric, score: Score | None) -> str:
     return "" if score is None else format(score.value, digits(metric))
 
 
-def _signed(metric: Metric, value: float) -> str:
-    return format(value, "+" + digits(metric))
-
-
 def _starred(metric: Metric, difference: Difference | None) -> str:
     if difference is None:
         return ""
-    return _signed(metric, difference.gain) + (" " if difference.outcome == "none" else "*")
+    return signed(metric, difference.gain) + (" " if difference.outcome == "none" else "*")
 
 
 def as_text(comparison: Comparison) -> str:
@@ -112,14 +108,14 @@ def _text_cells(metric: Metric, row: Row) -> list[str]:
         _value(metric, test.rescored),
         _ratio(test.rescored),
         _starred(metric, found),
-        f"{_signed(metric, found.low)} to {_signed(metric, found.high)}",
+        f"{signed(metric, found.low)} to {signed(metric, found.high)}",
         f"{found.p:.4f}",
     ]
     for other in test.also:
         cells += [_value(other.metric, other.rescored), _starred(other.metric, other.difference)]
     return [
         *cells,
-        _signed(metric, row.result.gap),
+        signed(metric, row.result.gap),
         f"{row.result.seconds:.2f}",
         _starred(metric, row.versus_first),
         _starred(metric, row.versus_before),
@@ -241,8 +237,8 @@ def _latex_cells(metric: Metric, row: Row) -> list[str]:
         star = r"\phantom{^{*}}" if found.outcome == "none" else "^{*}"
         cells += [
             _math(_value(test.metric, test.rescored)),
-            _math(_signed(test.metric, found.gain) + star),
+            _math(signed(test.metric, found.gain) + star),
         ]
         if test is row.result.test:
-            cells.append(f"$[{_signed(metric, found.low)}, {_signed(metric, found.high)}]$")
+            cells.append(f"$[{signed(metric, found.low)}, {signed(metric, found.high)}]$")
     return cells

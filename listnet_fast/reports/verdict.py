@@ -9,10 +9,15 @@ from ..lists.container import summed
 from ..metrics.base import Metric
 from .baselines import Baseline
 from .significance import FEWEST_CHANGES, RESAMPLES, Difference, paired_bootstrap
-from .summary import Score, digits, score_line
+from .summary import Score, score_line
 
 if TYPE_CHECKING:
     from .explanation import Explanation
+
+
+def signed(metric: Metric, gain: float) -> str:
+    """A gain as reports write it. Targets come on any scale."""
+    return format(gain + 0.0, "+#.3g" if metric.from_targets else "+.2f").rstrip(".")
 
 
 class Verdict(NamedTuple):
@@ -137,7 +142,7 @@ class Verdict(NamedTuple):
         return "\n\n".join(["\n".join(lines), *map(str, self.also)])
 
     def _gain_line(self, name: str, difference: Difference) -> str:
-        gain, low, high = (f"{value:+{digits(self.metric)}}" for value in difference[:3])
+        gain, low, high = (signed(self.metric, value) for value in difference[:3])
         return f"  {name:<11}{gain:>6}   95% interval {low} to {high}"
 
     def conclusion(self) -> str:

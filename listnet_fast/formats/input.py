@@ -18,7 +18,7 @@ ROLES = ("id", "text", "score", "target", "references", "source", "answer", "fea
 
 
 class Frame(Protocol):
-    """A table of pandas, Arrow, Polars or Hugging Face, or a list of dictionaries."""
+    """A table of pandas, Arrow, Polars or Hugging Face, a list of rows or a dict of columns."""
 
     def __getitem__(self, key: Any, /) -> Any: ...
 
@@ -62,7 +62,8 @@ class Input(NamedTuple):
         """Whether the lists are a table in memory."""
         if isinstance(self.nbest, list | tuple):
             return any(isinstance(first, Mapping) for first in self.nbest[:1])
-        return hasattr(self.nbest, "column_names") or hasattr(self.nbest, "columns")
+        has_columns = hasattr(self.nbest, "column_names") or hasattr(self.nbest, "columns")
+        return has_columns or isinstance(self.nbest, Mapping)
 
     @property
     def in_memory(self) -> bool:

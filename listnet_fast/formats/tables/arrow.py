@@ -12,7 +12,7 @@ import pyarrow as pa
 from ...errors import InputError, printable
 from ..streams import InputFile
 from .columns import Column
-from .table import SAMPLE_RECORDS, Record, Table, batch_records, keys_of
+from .table import SAMPLE_RECORDS, Record, Table, batch_records
 from .values import is_array
 
 _SAMPLE_BYTES = 1 << 18
@@ -28,6 +28,10 @@ def _outline(kind: pa.DataType) -> Any:
 class _TypedTable(Table):
     suffix = ".jsonl"
 
+    @property
+    @abstractmethod
+    def schema(self) -> pa.Schema: ...
+
     @abstractmethod
     def _batches(self, keys: list[str] | None, records: int | None = None) -> Iterator[pa.Table]:
         """With these of its own columns, or all, and so many records each, or a suitable number."""
@@ -38,7 +42,7 @@ class _TypedTable(Table):
             yield from first[: 1 + _SAMPLE_BYTES * len(first) // (first.nbytes + 1)].to_pylist()
 
     def batches(self, texts: Sequence[Column], numbers: Sequence[Column]) -> Iterator[pa.Table]:
-        return self._batches(keys_of(texts, numbers))
+        return self._batches(self.single_keys(self.schema.names, [*texts, *numbers]))
 
     def whole_batches(self) -> Iterator[pa.Table]:
         return self._batches(None)
@@ -82,7 +86,7 @@ class MemoryTable(_TypedTable):
     name = "the table"
 
     def __init__(self, table: Any) -> None:
-        if isinstance(table, Mapping):
+        if isinstance(table, Mapping) and hasattr(table, "with_format"):
             splits = ", ".join(map(repr, table))
             raise InputError(f"the data set has the splits {splits}; give one of them")
         try:
@@ -105,6 +109,8 @@ def _as_arrow(table: Any) -> pa.Table:
         return pa.Table.from_struct_array(pa.array(table))
     if hasattr(table, "with_format"):  # its own Arrow table ignores `shuffle` and `filter`
         return pa.concat_tables(table.with_format("arrow").iter(1 << 14))
+    if hasattr(table, "to_arrow"):  # Polars then gives plain strings, and not views of them
+        return table.to_arrow()
     if not hasattr(table, "reset_index"):
         return pa.table(table)
     in_index = [name for name in table.index.names if name is not None and name not in table]

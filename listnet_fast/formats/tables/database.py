@@ -83,7 +83,7 @@ class Database:
         """Without DuckDB's advice, which is about options of its own."""
         if re.search("invalid unicode|utf-8 encod|invalid utf-8", message[:2000], re.IGNORECASE):
             return InputError(f"{self._name}: {NOT_UTF8}")
-        if re.search("maximum_object_size|Maximum line size", message):
+        if re.search("maximum_object_size|Maximum line size|Parallel CSV Reader", message):
             return _RecordTooLong(f"{self._name}: a record is too long")
         if "reached an invalid state" in message:
             return InputError(

@@ -14,16 +14,17 @@ from itertools import islice
 import pyarrow as pa
 
 from ..._kernels.parsing import MAX_LINE
-from ...errors import InputError, quoted
+from ...errors import InputError
 from ..base import Opening
 from ..head import Head
 from .columns import Column
 from .database import Database, identifier, literal
 from .fields import fields_of
-from .table import Record, Table, batch_records, keys_of
+from .table import Record, Table, batch_records
 
 _DELIMITERS = ",;\t|"
 _HEADER_ROWS, _HEADER_BYTES = 64, 1 << 17  # within which the header must lie
+_BARE_QUOTES = re.compile(rb'\t[^"\t\n]+"[^"\t\n]+"')  # which CSV would have doubled
 _NAME = re.compile(r" ?[^\W\d][^\s,;|]*( [^\s,;|]+){0,2} ?")
 
 
@@ -74,11 +75,13 @@ class CsvTable(Table):
             self._keys.append(f"{name}_{len(self._keys) + 1}" if name in self._keys else name)
         self._record_bytes = 2 * len(head.data) / (head.data.count(b"\n") + 1)
         self._quote = '"'
-        if self.delimiter == "\t" and not self._has_valid_quotes():
+        if self.delimiter == "\t" and not self._has_valid_quotes(head):
             self._quote = ""
 
-    def _has_valid_quotes(self) -> bool:
+    def _has_valid_quotes(self, head: Head) -> bool:
         """Scripts write tab-separated texts as they are, so that a quote is just a character."""
+        if _BARE_QUOTES.search(head.data):
+            return False
         try:
             list(self._query("count(*)", 1))
         except InputError as error:
@@ -127,11 +130,7 @@ class CsvTable(Table):
                 yield {key: cell or None for key, cell in zip(self._keys, row, strict=True)}
 
     def batches(self, texts: Sequence[Column], numbers: Sequence[Column]) -> Iterator[pa.Table]:
-        keys = keys_of(texts, numbers)
-        for key in keys:
-            if self._header.count(key) > 1:
-                raise InputError(f"{self.name}: there is more than one column named {quoted(key)}")
-        return self._columns(keys)
+        return self._columns(self.single_keys(self._header, [*texts, *numbers]))
 
     def whole_batches(self) -> Iterator[pa.Table]:
         return self._columns(self._keys)

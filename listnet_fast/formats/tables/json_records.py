@@ -11,6 +11,7 @@ from itertools import chain, count
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..._support.arrays import Ints
 from ...errors import InputError, quoted
@@ -22,7 +23,7 @@ from .database import Database, identifier
 from .documents import as_record, records_in
 from .fields import fields_of
 from .table import SAMPLE_RECORDS, Record, Table, batch_records
-from .values import taken
+from .values import flags_of, taken, values_of
 
 MAX_RECORD = 1 << 28
 
@@ -78,12 +79,28 @@ class JsonTable(Table):
                 return
 
     def batches(self, texts: Sequence[Column], numbers: Sequence[Column]) -> Iterator[pa.Table]:
+        """DuckDB spells out an array or an object where a text is asked for.
+
+        So if some text looks like one, a second pass finds out whether it is a text.
+        """
+        kinds = [(x, "VARCHAR" if _is_picked(x) else "DOUBLE") for x in numbers]
+        doubtful: list[Column] = []
+        for batch in self._typed([*kinds, *((column, "VARCHAR") for column in texts)]):
+            doubtful += [x for x in texts if x not in doubtful and _container_in(batch, x) >= 0]
+            yield batch
+        first = 0
+        for batch in self._typed([(column, "JSON") for column in doubtful]) if doubtful else ():
+            for column in doubtful:
+                if (record := _container_in(batch, column)) >= 0:
+                    cause = "is an array or an object here, and a single value in earlier records"
+                    raise self.error(first + record, f"{quoted(column.name)} {cause}")
+            first += len(batch)
+
+    def _typed(self, kinds: Sequence[tuple[Column, str]]) -> Iterator[pa.Table]:
+        """These columns, with their values in these types of SQL."""
         shapes: Shape = {}
-        for column in numbers:
-            is_picked = any(isinstance(step, int) for step in column.steps)  # among texts, maybe
-            _add(shapes, column, "VARCHAR" if is_picked else "DOUBLE")
-        for column in texts:
-            _add(shapes, column, "VARCHAR")
+        for column, kind in kinds:
+            _add(shapes, column, kind)
         return self._read(
             "read_json",
             batch_records(self._record_bytes),
@@ -108,6 +125,18 @@ class JsonTable(Table):
 def _after_bom(file: InputFile) -> Iterator[bytes]:
     for start in range(len(codecs.BOM_UTF8), file.size, 1 << 20):
         yield os.pread(file.handle.fileno(), 1 << 20, start)
+
+
+def _is_picked(column: Column) -> bool:
+    """Whether it is one item of an array, whose other items may be texts."""
+    return any(isinstance(step, int) for step in column.steps)
+
+
+def _container_in(batch: pa.Table, column: Column) -> int:
+    """The first record in which the column starts like an array or an object, or -1."""
+    values = values_of(batch, column)
+    found = flags_of(pc.or_(pc.starts_with(values.items, "["), pc.starts_with(values.items, "{")))
+    return values.record_of(int(found.argmax())) if found.any() else -1
 
 
 def _add(shapes: dict[Any, Any], column: Column, kind: str) -> None:

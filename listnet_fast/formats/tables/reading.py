@@ -51,9 +51,8 @@ class _Candidates:
             raise self._error(column, values, fault.place, fault.cause) from None
 
     def _error(self, column: Column, values: Values | None, place: int, cause: str) -> InputError:
-        for sizes in reversed(values.sizes if values else ()):
-            place = int(np.searchsorted(sizes.cumsum(), place, "right"))
-        return self._table.error(self._first + place, f"{quoted(column.name)} {cause}")
+        record = values.record_of(place) if values else place
+        return self._table.error(self._first + record, f"{quoted(column.name)} {cause}")
 
     def _places(self, column: Column, sizes: list[Ints], may_be_shared: bool) -> Ints | None:
         """Each candidate's place among the column's values, or -1; None if they run parallel."""
@@ -199,7 +198,10 @@ def read_tables(
     for table, its_roles in zip(tables, all_roles, strict=True):
         if _shape(its_roles) != _shape(roles):
             raise InputError(f"{table.name}: its columns differ from those of {name}")
-        reader.read(table, its_roles)
+        try:
+            reader.read(table, its_roles)
+        except pa.ArrowNotImplementedError as error:
+            raise InputError(f"{table.name}: a column's type cannot be read ({error})") from None
         record_starts.append(reader.records)
     pa.default_memory_pool().release_unused()
     if not reader.store.rows:

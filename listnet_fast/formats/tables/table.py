@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import pyarrow as pa
 
 from ..._support.arrays import Ints
-from ...errors import InputError
+from ...errors import InputError, quoted
 from .columns import Column
 from .values import taken
 
@@ -67,6 +67,10 @@ class Table(ABC):
         """The error for a record, counted from 0."""
         return InputError(f"{self.name}, {self.unit} {record + 1:,}: {cause}")
 
-
-def keys_of(*groups: Sequence[Column]) -> list[str]:
-    return list(dict.fromkeys(column.key for columns in groups for column in columns))
+    def single_keys(self, names: Sequence[str], columns: Sequence[Column]) -> list[str]:
+        """The keys of these columns, none of which may stand twice among the table's `names`."""
+        keys = list(dict.fromkeys(column.key for column in columns))
+        for key in keys:
+            if names.count(key) > 1:
+                raise InputError(f"{self.name}: there is more than one column named {quoted(key)}")
+        return keys

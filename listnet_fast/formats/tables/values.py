@@ -38,9 +38,15 @@ class Values(NamedTuple):
     items: pa.Array
     sizes: list[Ints]
 
+    def record_of(self, place: int) -> int:
+        """The one that holds an item."""
+        for sizes in reversed(self.sizes):
+            place = int(np.searchsorted(sizes.cumsum(), place, "right"))
+        return place
+
 
 def is_array(kind: pa.DataType) -> bool:
-    return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+    return type(kind) in (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
 
 
 # Arrow's own conversions to and from NumPy import pandas, which takes longer than most runs.

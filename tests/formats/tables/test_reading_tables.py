@@ -75,11 +75,14 @@ def test_tables_in_memory(expected):
         frame.astype({"qid": float, "gold": "category"}),
         pa.concat_tables([pa.Table.from_pylist(ROWS[:9]), pa.Table.from_pylist(ROWS[9:])]),
         ROWS,
+        {key: [row[key] for row in ROWS] for key in ROWS[0]},
     ):
         assert weights(lf.Input(given, fields=FLAT)) == expected
     assert weights(lf.Input(pd.DataFrame(tabular.records(ROWS)), fields=NESTED)) == expected
     with pytest.raises(lf.InputError, match=r"fields=\{'id': 'qid', 'text': 'reply'"):
         lf.read(frame)
+    with pytest.raises(lf.InputError, match='more than one column named "lm"'):
+        lf.read(lf.Input(frame.rename(columns={"other": "lm"}), fields=FLAT))
 
 
 def test_a_data_set_is_read_in_its_shown_order():
@@ -111,8 +114,9 @@ def test_tables_as_people_save_them(tmp_path, content):
     assert scored(recoded, encoding="utf-16") == CLEAN
 
 
-def test_tab_separated_texts_keep_their_quotes(tmp_path):
-    texts = ['"Open', "#x", 'shut"', '"Hi," he said', "NA", ""]
+@pytest.mark.parametrize("evidence", ['"Hi," he said', 'he said "Hi" twice'])
+def test_tab_separated_texts_keep_their_quotes(tmp_path, evidence):
+    texts = ['"Open', "#x", 'shut"', '"Whole"', evidence, "NA", ""]
     path = saved(tmp_path, "id\ttext\ts\n" + "".join(f"1\t{text}\t1\n" for text in texts))
     assert [text for _, text, _ in scored(path)] == texts
 
@@ -174,6 +178,22 @@ def test_one_object_that_holds_the_records(tmp_path, expected):
     path = saved(tmp_path, '{"q1": ["a", "b"], "q2": ["c"]}')
     found = read(path, fields={"id": "key", "text": "items"})
     assert [row[:2] for row in found] == [("q1", "a"), ("q1", "b"), ("q2", "c")]
+
+
+def test_an_array_among_texts_is_not_taken_for_one(tmp_path):
+    items = [{"t": ["a"], "r": "x"}] * 100 + [{"t": ['{"b": 1}'], "r": '["x"]'}]
+    fields = {"text": "t", "references": "r"}
+    assert read(write(tmp_path / "a.jsonl", items), fields=fields)[-1][1] == '{"b": 1}'
+    with pytest.raises(lf.InputError, match='record 102: "r" is an array or an object here'):
+        read(write(tmp_path / "a.jsonl", [*items, {"t": ["a"], "r": ["x", "y"]}]), fields=fields)
+
+
+def test_a_long_row_after_short_ones(tmp_path):
+    rows = "1,a,1,\n" * 9000
+    assert (
+        len(scored(saved(tmp_path, f"id,text,s,x\n{rows}2,b,1,{'x' * (3 << 20)}\n{rows}")))
+        == 18_001
+    )
 
 
 def test_a_long_record_after_short_ones(tmp_path):

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 BUILT_IN = {
     "length": "length.Length",
     "length-ratio": "length.LengthRatio",
+    "length-deviation": "length.LengthDeviation",
+    "order": "order.Order",
+    "votes": "votes.Votes",
     "per-token": "length.PerToken",
     "consensus": "consensus.Consensus",
     "consensus-bleu": "consensus.Aggregate",
@@ -50,9 +53,12 @@ PREFIXES = {
 }
 AUTO = "auto"
 # Those that only training can complete, and the others that each brings along.
-LEARNT = {"hit-rates": ("words", "bigrams"), AUTO: ("consensus", "words", "bigrams")}
-# Those that can choose a hypothesis alone.
-SELECTORS = [kind for kind in BUILT_IN if kind.endswith(("-bleu", "-chrf"))]
+LEARNT = {"hit-rates": ("words", "bigrams"), AUTO: ("consensus", "votes", "words", "bigrams")}
+# Those that are added by default to lists that have no score.
+WITHOUT_SCORES = ("order", "votes", "length-deviation")
+# The ways to choose a hypothesis without a model, and the feature that each chooses by.
+SELECTORS = {kind: kind for kind in BUILT_IN if kind.endswith(("-bleu", "-chrf"))}
+SELECTORS["majority"] = "votes"
 
 
 def completed(specs: Iterable[FeatureSpec]) -> tuple[FeatureSpec, ...]:

@@ -25,6 +25,18 @@ class Length(Feature):
         return _lengths(batch, context)
 
 
+class LengthDeviation(Feature):
+    """|length - the list's median length|. A text that is cut short or runs on stands out."""
+
+    def compute(self, batch: Batch, context: Context) -> Doubles:
+        lengths, sizes = _lengths(batch, context)[:, 0], np.diff(batch.bounds)
+        ordered = lengths[np.lexsort((lengths, np.repeat(np.arange(len(batch)), sizes)))]
+        starts = batch.bounds[:-1]
+        medians = (ordered[starts + (sizes - 1) // 2] + ordered[starts + sizes // 2]) / 2
+        deviations: Doubles = np.abs(lengths - np.repeat(medians, sizes))[:, None]
+        return deviations
+
+
 class LengthRatio(Feature):
     def needs(self, schema: Schema) -> set[str]:
         return {"sources"}

@@ -88,6 +88,7 @@ class Batch:
     lines: Lines | None = None
     line_totals: Doubles | None = None  # by line, unless a parser has compared them
     line_files: Callable[[], Ints | None] = lambda: None  # by line, if several files are pooled
+    answers: Callable[[], Texts | None] = lambda: None  # by row, if the input has such a field
     _words: dict[Tokenizer, TextLists] = field(default_factory=dict)
 
     @classmethod

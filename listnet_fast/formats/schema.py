@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 TOTAL = "@total"
+ORDER = "@order"
 UNLABELLED = "@scores"
 SYSTEM = "system:"  # stands before a system's name in the feature that marks its hypotheses
 FEW_SPARSE = 64  # so few sparse features are better off as dense columns

@@ -65,6 +65,11 @@ class Lists:
         """The number of weights."""
         return self.width + len(self.sparse_names)
 
+    @property
+    def is_for_decoder(self) -> bool:
+        """Whether they hold only what a decoder knows, and so not even the length."""
+        return self.column("@length") is None
+
     def column(self, name: str) -> int | None:
         """The first column of a dense feature, if there is one of this name."""
         place = places(self.groups).get(name)

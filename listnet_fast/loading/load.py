@@ -16,12 +16,15 @@ from ..checks.options import InputOptions
 from ..errors import InputError
 from ..executors.base import Shards
 from ..executors.threads import MemoryShards
+from ..features import WITHOUT_SCORES
 from ..features.base import Feature
-from ..features.feature_set import FeatureSet
+from ..features.feature_set import FeatureSet, load_features
 from ..features.models.filling import scoring_progress
 from ..formats.input import Input
+from ..formats.sample import Sample
 from ..lists.container import Lists
 from ..lists.expectations import Expectations
+from ..lists.preprocessing import FeatureSpec
 from .assembly import assemble
 from .building import Job, ShardReport, build_shard
 from .inspection import Inspected
@@ -41,7 +44,11 @@ def load(
     progress: Progress = quiet,
     storage: Storage = Storage(),
 ) -> Lists:
-    """The lists with `features` computed; `with_total` allows the decoder's total as one more."""
+    """The lists with `features` computed.
+
+    `with_total` allows the decoder's total as one more or, where the lists have no score at all,
+    the features that stand in for one.
+    """
     threads, specs = thread_count(threads), tuple(feature.spec for feature in features)
     if (storage.cache or storage.scheduler) and any(files.in_memory for files in sets):
         raise InputError("a cache or a scheduler needs lists in files, not Candidates")
@@ -57,6 +64,9 @@ def load(
         )
     with ExitStack() as closing:
         opened, metric, preprocessing = prepare(sets, scoring, options, closing, threads)
+        if with_total and not _has_scores(opened[0].sample):
+            lacking = [kind for kind in WITHOUT_SCORES if kind not in {x.kind for x in specs}]
+            features = [*features, *load_features(list(map(FeatureSpec, lacking)))]
         for feature in features:
             feature.settle([inspected.source for inspected in opened])
         preprocessing = preprocessing._replace(features=tuple(x.spec for x in features))
@@ -80,6 +90,14 @@ def load(
     spare = sum(inspected.spare_references for inspected in opened)
     counts = lists.counts._replace(spare_references=spare, empty_references=empty)
     return replace(lists, counts=counts, expectations=_expectations(opened[0]))
+
+
+def _has_scores(sample: Sample) -> bool:
+    """Whether a column varies within lists, and is more than a 0/1 mark such as a system's."""
+    firsts = np.repeat(sample.dense[sample.bounds[:-1]], np.diff(sample.bounds), axis=0)
+    varies = (sample.dense != firsts).any(axis=0)
+    is_mark = np.isin(sample.dense, (0, 1)).all(axis=0)
+    return bool(len(sample.sparse_names) or (varies & ~is_mark).any())
 
 
 def _expectations(inspected: Inspected) -> Expectations:

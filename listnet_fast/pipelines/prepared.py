@@ -45,7 +45,8 @@ def as_model(model: Model | Path) -> Model:
         return model
     if isinstance(model, str) and model in SELECTORS:
         return Model(
-            {FeatureSpec(model).name: 1.0}, preprocessing=ANY_TEXT._replace(tokenize=SUITABLE)
+            {FeatureSpec(SELECTORS[model]).name: 1.0},
+            preprocessing=ANY_TEXT._replace(tokenize=SUITABLE),
         )
     if isinstance(model, str) and not os.path.splitext(model)[1] and not os.path.exists(model):
         raise InputError(f'"{model}" is no model file, and none of {", ".join(SELECTORS)}')

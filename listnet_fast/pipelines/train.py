@@ -12,6 +12,7 @@ import numpy as np
 from .._support.options import Choice, flag_of, is_set
 from .._support.progress import Progress, quiet
 from ..checks.options import InputOptions
+from ..checks.runtime import check_runtime
 from ..checks.unused import refuse_unused
 from ..errors import OptionError
 from ..features import FROM_MODELS, completed
@@ -82,6 +83,7 @@ def read_lists(sets: Sequence[Input], options: ReadOptions, progress: Progress =
     with_defaults = not options.features.decoder_only
     defaults = [FeatureSpec("length")] if with_defaults else []
     specs = completed([*defaults, *options.features.add])
+    check_runtime(options.runtime, specs, options.input.allow_unused)
     if options.storage.backend == "numpy":
         from ..reference import reading
 

@@ -2,79 +2,102 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
-from .._support.progress import Progress, quiet
+import numpy as np
+
+from .._support.arrays import Doubles
+from .._support.progress import Progress
 from ..errors import InputError
-from ..features import AUTO
 from ..formats.schema import places
-from ..lists.container import Lists
+from ..lists.container import Lists, summed
 from . import recipe
 from .base import Fit, Tuner
-from .hit_rates import COLUMNS, HitRates
+from .evidence import bar, lead
+from .folds import Folds
+from .hit_rates import COLUMNS
+from .learner import Learner
 from .options import ListNetOptions, TunerOptions
-from .validation import folds, held_out
+from .validation import Trial
 
-_CANDIDATES = {"consensus": "@consensus", "word hit rates": COLUMNS.name}
+_CANDIDATES = {"consensus and votes": ("@consensus", "@votes"), "word hit rates": (COLUMNS.name,)}
+
+Result = TypeVar("Result")
 
 
 def tune_with_hit_rates(
-    tune: Tuner, lists: Lists, options: TunerOptions, progress: Progress
+    tuner: Tuner, lists: Lists, options: TunerOptions, choosing: bool, progress: Progress
 ) -> Fit:
+    """Tunes on lists with the columns of `HitRates`; when `choosing`, on what evidence keeps."""
     if not options.linear:  # its inputs must be columns that `rescore` has too
         raise InputError("--add auto and hit-rates need a linear model; try --add consensus,words")
-    rates = HitRates(lists)
-    plain = replace(rates.lists, preprocessing=lists.preprocessing._replace(features=()))
-    dropped, steps = list[str](), ["word hit rates counted"]
-    if lists.preprocessing.has(AUTO):
-        dropped, steps = _choose(plain.without_sparse(), progress)
-    fit = _tune_nonnegative(
-        tune, plain, replace(options, freeze=(*options.freeze, *dropped)), progress
-    )
-    return fit._replace(weights=rates.spread_out(fit.weights), steps=[*steps, *fit.steps])
+    steps, folds = ["word hit rates counted"], Folds(lists)
+    if choosing and not folds:
+        steps = ["no features added: too few lists to cross-validate"]
+        options = _freezing(options, [name for names in _CANDIDATES.values() for name in names])
+    elif choosing:
+        judge = options if isinstance(options, ListNetOptions) and options.is_default else None
+        learner, trial, steps = _choose(lists, judge or ListNetOptions(), folds, progress)
+        if judge:
+            fit = recipe.conclude(learner, folds, trial)
+            return fit._replace(steps=[*steps, *fit.steps])
+        options = _freezing(options, learner.options.freeze)
+
+    def run(frozen: Sequence[str]) -> tuple[Fit, Doubles]:
+        fit = tuner(lists, _freezing(options, frozen), progress)
+        return fit, fit.weights
+
+    fit = _nonnegative(run, lists, options.freeze)
+    return fit._replace(steps=[*steps, *fit.steps])
 
 
-def _tune_nonnegative(
-    tuner: Tuner,
-    lists: Lists,
-    options: TunerOptions,
-    progress: Progress,
-) -> Fit:
-    """Holds a hit rate's weight at 0 if it comes out negative.
+Options = TypeVar("Options", bound=TunerOptions)
+
+
+def _freezing(options: Options, names: Sequence[str]) -> Options:
+    return replace(options, freeze=(*options.freeze, *names))
+
+
+def _nonnegative(
+    run: Callable[[Sequence[str]], tuple[Result, Doubles]], lists: Lists, frozen: Sequence[str]
+) -> Result:
+    """Runs again, with a hit rate's weight held at 0, if that weight comes out negative.
 
     That would punish the words that were right. It arises on few lists, where leaving a list out
     of the counts pushes its own words' values the other way.
     """
     while True:
-        fit = tuner(lists, options, progress)
-        own = zip(COLUMNS.columns, fit.weights[places(lists.groups)[COLUMNS.name]], strict=True)
-        negative = [name for name, weight in own if weight < 0 and name not in options.freeze]
+        result, weights = run(frozen)
+        rates = zip(COLUMNS.columns, weights[places(lists.groups)[COLUMNS.name]], strict=True)
+        negative = [name for name, weight in rates if weight < 0 and name not in frozen]
         if not negative:
-            return fit
-        options = replace(options, freeze=(*options.freeze, *negative))
+            return result
+        frozen = (*frozen, *negative)
 
 
-def _choose(lists: Lists, progress: Progress) -> tuple[list[str], list[str]]:
-    """Takes each candidate away in turn. Returns those that were not missed, and an account."""
-    parts = folds(lists)
-    if not parts:
-        return list(_CANDIDATES.values()), ["no features added: too few lists to cross-validate"]
+def _choose(
+    lists: Lists, options: ListNetOptions, folds: Folds, progress: Progress
+) -> tuple[Learner, Trial, list[str]]:
+    """Takes each candidate away in turn, and keeps it if it is missed on held-out lists."""
 
-    def value_without(groups: Sequence[str]) -> float:
-        fits = (
-            _tune_nonnegative(recipe.tune, known, ListNetOptions(freeze=tuple(groups)), quiet)
-            for known, _ in parts
-        )
-        value = held_out(parts, [lists.from_raw(fit.weights) for fit in fits])
-        progress("choosing features", 1, len(_CANDIDATES) + 1)
-        return value
+    def run(frozen: Sequence[str]) -> tuple[tuple[Learner, Trial], Doubles]:
+        learner = Learner(lists, _freezing(options, frozen))
+        trial = learner.trial(folds, progress)
+        return (learner, trial), np.mean(trial.weights, axis=0)
 
-    best, dropped, steps = value_without(()), list[str](), []
-    for name, group in _CANDIDATES.items():
-        value = value_without([*dropped, group])
-        verdict = "kept" if best > value else "dropped"
-        steps.append(f"{name} {verdict}: {best - value:+.2g} in cross-validation")
-        if not best > value:
-            best, dropped = value, [*dropped, group]
-    return dropped, steps
+    dropped, steps, metric = list[str](), [], lists.metric
+    learner, trial = _nonnegative(run, lists, dropped)
+    for name, features in _CANDIDATES.items():
+        simpler, without = _nonnegative(run, lists, [*dropped, *features])
+        gain = metric.corpus(summed(trial.stats)) - metric.corpus(summed(without.stats))
+        kept = lead(lists, trial.stats, without.stats) > KEEP * bar(len(_CANDIDATES), len(lists))
+        verdict = "kept" if kept else "dropped"
+        steps.append(f"{name} {verdict}: {metric.sign * gain + 0.0:+.2g} in cross-validation")
+        if not kept:
+            learner, trial, dropped = simpler, without, [*dropped, *features]
+    return learner, trial, steps
+
+
+KEEP = 0.0

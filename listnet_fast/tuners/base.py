@@ -14,7 +14,7 @@ from .._support.texts import Texts
 from ..checks.unused import listed
 from ..errors import InputError, note
 from ..formats.schema import feature_name, places
-from ..lists.container import Lists
+from ..lists.container import Lists, summed
 from ..lists.shard import Shard
 from ..scorers.linear import Scorer
 from .options import TunerOptions
@@ -27,6 +27,7 @@ class Rule(NamedTuple):
     weights: Doubles  # on the features' own scale; all 0 for the first hypothesis
     column: str = ""  # the dense column that it chooses by, if it is such a rule
     sign: int = 1  # -1 if that column's lowest value wins
+    is_picked: bool = False  # whether it is the best of several alike, by hindsight
 
 
 class Fit(NamedTuple):
@@ -34,6 +35,16 @@ class Fit(NamedTuple):
     steps: Sequence[str]  # what was done, for the summary
     scorer: Scorer = Scorer()
     rule: Rule | None = None  # the strongest simple one on the tuning set, if it was looked for
+    held_out: Doubles | None = None  # its summed statistics in the cross-validation that chose it
+    trained: Doubles | None = None  # those on the tuning set, where its weights would flatter it
+
+    @property
+    def is_rule(self) -> bool:
+        return self.rule is not None and np.array_equal(self.weights, self.rule.weights)
+
+    def training_sums(self, lists: Lists) -> Doubles:
+        """The summed statistics of its choices from the lists that it was tuned on."""
+        return summed(self.best_stats(lists)) if self.trained is None else self.trained
 
     def best_stats(self, lists: Lists) -> Floats:
         """The (statistics, lists) of the hypotheses that this fit chooses."""

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._support.arrays import Doubles, Flags, dot, ranges
-from ..formats.schema import TOTAL
+from ..formats.schema import ORDER, TOTAL
 from ..lists.container import Lists
 from ..lists.magnitudes import without_outliers
 from ..lists.shard import Shard
@@ -48,9 +48,13 @@ class UniformMoments:
         ridged = self.covariance * (1 + RIDGE * np.eye(len(free)))
         return solve(ridged * np.outer(free, free), covariances) * free
 
+    def variance(self, weights: Doubles) -> float:
+        """That of the scores within lists."""
+        return max(dot(weights, self.times_covariance(weights)), 0.0)
+
     def unit(self, weights: Doubles) -> Doubles:
         """Scaled to give scores of unit variance; 0 if they rank nothing."""
-        variance = dot(weights, self.times_covariance(weights))
+        variance = self.variance(weights)
         return weights * (variance**-0.5 if variance > 0 else 0.0)
 
 
@@ -64,7 +68,10 @@ def prior_weights(lists: Lists, options: TunerOptions) -> tuple[Doubles, str]:
     if total is not None and free[total]:
         weights[total] = lists.expectations.total_sign
         return weights, "the decoder's total"
-    if 0 < lists.width <= MOST_FOR_NEWTON and not lists.counts.disagreements:
+    order = lists.column(ORDER)
+    if order is not None and free[order + 1]:
+        weights[order + 1] = 1  # of -ln(rank)
+    elif 0 < lists.width <= MOST_FOR_NEWTON and not lists.counts.disagreements:
         weights[: lists.width] = _explaining_order(lists.without_sparse(), free[: lists.width])
     return weights, "the lists' order"
 

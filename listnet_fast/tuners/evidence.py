@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 
-from .._support.arrays import Doubles
-from ..lists.container import Lists
+from .._support.arrays import Doubles, Floats
+from ..lists.container import Lists, summed
 from ..objectives.expected import linearise
 
 _ENOUGH = 100  # lists
@@ -28,10 +28,13 @@ def corpus_gains(lists: Lists, sums: Doubles, changed: Doubles) -> Doubles:
     return metric.sign * (metric.corpora(changed) - metric.corpus(sums)) / (lists.gain_spread or 1)
 
 
-def z_scores(gains: Doubles, squares: Doubles, count: int) -> Doubles:
-    """Gains over their standard errors, given the summed squares of `count` lists' shares."""
-    variances = np.maximum(squares / count - np.square(gains), 1e-12) / max(count - 1, 1)
-    scores: Doubles = gains / np.sqrt(variances)
+def z_scores(gains: Doubles, means: Doubles, squares: Doubles, count: int) -> Doubles:
+    """Gains over their standard errors, given the mean and the summed squares of their shares.
+
+    A corpus metric is not quite the mean of its shares, so the lower of the two is taken.
+    """
+    variances = np.maximum(squares / count - np.square(means), 1e-12) / max(count - 1, 1)
+    scores: Doubles = np.minimum(gains, means) / np.sqrt(variances)
     return scores
 
 
@@ -42,3 +45,12 @@ def bar(tries: int, count: int) -> float:
     more lists less, since the harm that a lucky try can do shrinks with the standard error.
     """
     return math.sqrt(2 * math.log(max(tries, 2)) * _ENOUGH / count)
+
+
+def lead(lists: Lists, stats: Floats, other: Floats) -> float:
+    """The z-score of some choices' gain over others, from the (statistics, lists) of both."""
+    sums = summed(other)
+    shares = (gain_slopes(lists, sums)[:, None] * (stats - other)).sum(axis=0)
+    gains = corpus_gains(lists, sums, summed(stats)[:, None])
+    mean, squares = shares.mean(keepdims=True), np.square(shares).sum(keepdims=True)
+    return float(z_scores(gains, mean, squares, len(lists))[0])

@@ -21,6 +21,7 @@ from ..formats.schema import ColumnGroup
 from ..lists.container import Lists
 from ..lists.scales import with_feature_scales
 from ..lists.shard import Shard
+from .base import Fit
 
 COLUMNS = ColumnGroup("@hit-rates", 2)
 _PREFIXES = ("@word_", "@bigram_")
@@ -55,8 +56,8 @@ class HitRates:
             sentences = np.arange(len(lists))
         kinds = self._kinds[:, terms]
         residuals = np.zeros(len(terms))
-        for own in kinds & events:
-            residuals[own] = _residuals(outcomes[own], shares[own])
+        for of_kind in kinds & events:
+            residuals[of_kind] = _residuals(outcomes[of_kind], shares[of_kind])
         sums, counts = (np.bincount(terms, x, len(names)) for x in (residuals, events))
         self._values = sums / (counts + _SHRINKAGE)
 
@@ -66,8 +67,8 @@ class HitRates:
         cuts = np.cumsum([len(found[1]) for found in by_shard])[:-1]
         values = np.split((kinds * unseen).astype(np.float32), cuts, axis=1)
         args = [
-            (offsets_of(found[0]), found[1], own, self._others if self._others.any() else None)
-            for found, own in zip(by_shard, values, strict=True)
+            (offsets_of(found[0]), found[1], part, self._others if self._others.any() else None)
+            for found, part in zip(by_shard, values, strict=True)
         ]
         self.lists = with_feature_scales(
             replace(
@@ -78,8 +79,13 @@ class HitRates:
             )
         )
 
-    def spread_out(self, weights: Doubles) -> Doubles:
-        """Weights for `self.lists` as the same model on the lists that have the terms."""
+    def spread_out(self, fit: Fit) -> Fit:
+        """A fit to `self.lists` as the same model on the lists that have the terms."""
+        rule = fit.rule and fit.rule._replace(weights=self._by_term(fit.rule.weights))
+        trained = fit.training_sums(self.lists)  # with no list's own words counted
+        return fit._replace(weights=self._by_term(fit.weights), rule=rule, trained=trained)
+
+    def _by_term(self, weights: Doubles) -> Doubles:
         width = self.lists.width
         dense, by_kind, others = np.split(weights, [width - COLUMNS.width, width])
         sparse = (by_kind[:, None] * self._kinds).sum(axis=0) * self._values
@@ -120,7 +126,7 @@ def _residuals(outcomes: Doubles, shares: Doubles) -> Doubles:
 def _with_columns(
     shard: Shard, offsets: Ints, terms: Codes, values: Floats, others: Flags | None
 ) -> Shard:
-    columns = [presence.own_scores(shard, offsets, terms, own.copy()) for own in values]
+    columns = [presence.own_scores(shard, offsets, terms, row.copy()) for row in values]
     sparse = None
     if others is not None and shard.sparse:
         indptr, indices, numbers, _ = shard.sparse

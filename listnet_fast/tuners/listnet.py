@@ -37,7 +37,7 @@ class _Settings(NamedTuple):
 
 
 def tune(lists: Lists, options: ListNetOptions, progress: Progress) -> Fit:
-    if not options.is_pure:
+    if options.is_default:
         return recipe.tune(lists, options, progress)
     if options.l2 is None and len(lists.sparse_names) and not options.preset:
         return with_chosen_l2(tune, lists, options, progress)

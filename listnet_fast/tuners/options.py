@@ -54,6 +54,11 @@ class TunerOptions(Options):
         return {}
 
     @property
+    def is_default(self) -> bool:
+        """Whether it asks for the default recipe."""
+        return False
+
+    @property
     def is_published_preset(self) -> bool:
         """Whether it asks for the file's own features only."""
         return False
@@ -104,9 +109,9 @@ class ListNetOptions(SoftmaxOptions):
         return {name: cause for name, cause in causes.items() if getattr(self, name) is not None}
 
     @property
-    def is_pure(self) -> bool:
-        own = self.declarations().keys() - PenalisedOptions.declarations().keys()
-        return any(is_set(getattr(self, name)) for name in own)
+    def is_default(self) -> bool:
+        implying_pure = self.declarations().keys() - PenalisedOptions.declarations().keys()
+        return not any(is_set(getattr(self, name)) for name in implying_pure)
 
     @property
     def is_published_preset(self) -> bool:

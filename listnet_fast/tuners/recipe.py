@@ -1,63 +1,88 @@
-"""The default: ListNet, leaning toward the decoder, then refined for the corpus metric."""
+"""The default: from the strongest simple rule, as far as held-out evidence carries.
+
+docs/recipe.md explains it.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from .._support.arrays import Doubles, Flags, dot
+from .._support.arrays import Doubles, Floats
 from .._support.progress import Progress
-from ..lists.container import Lists
-from ..objectives.listnet import ListNet
-from ..solvers.lbfgs import lbfgs
-from ..solvers.newton import newton
-from ..solvers.problem import Penalty
-from .base import Fit, starting_point
-from .direction import UniformMoments, prior_weights
+from ..lists.container import Lists, summed
+from .base import Fit, Rule
+from .evidence import bar, lead
+from .folds import FOLDS, Folds
+from .learner import Learner
 from .options import PenalisedOptions
-from .refine import RIDGE, calibrate_temperature, frozen_part, refine
+from .rules import strongest_rule
+from .validation import Trial
 
-_TOLERANCE = 1e-3  # of the ListNet loss; only the direction is kept
-_STEPS = 30
-_MOST_DOUBT = 0.5  # below 1, so that even a few lists can outvote a decoder that is wrong
-_LEAST_FROZEN = 0.1  # of their share in the starting weights, should ListNet want them reversed
+_SHARES = (1.0, 0.5, 0.25)  # of the way from the rule to the learnt weights, the boldest first
 
 
 def tune(lists: Lists, options: PenalisedOptions, progress: Progress) -> Fit:
-    _, free = starting_point(lists, options)
-    known, name = prior_weights(lists, options)
-    fit = refine(
-        lists, options, lambda part: _start(part, known[: part.size], free[: part.size]), progress
+    learner, folds = Learner(lists, options), Folds(lists)
+    if not folds:
+        return _without_folds(learner, progress)
+    return conclude(learner, folds, learner.trial(folds, progress))
+
+
+def conclude(learner: Learner, folds: Folds, trial: Trial) -> Fit:
+    """The mean of the folds' weights, or the boldest step toward it that beats the rule."""
+    lists, steps = learner.lists, [*learner.steps(trial.l2), f"the mean of {FOLDS} folds' weights"]
+    rule, learnt = strongest_rule(lists, learner.options), np.mean(trial.weights, axis=0)
+    fallback = _as_model(learner, rule, learnt)
+    origin = lists.from_raw(rule.weights) if rule.weights.any() else learner.known
+    rule_stats = _held_out_rule(learner, folds, rule)
+    for share in _SHARES if origin.any() else _SHARES[:1]:
+        stats = trial.stats
+        if share < 1:
+            stats = folds.held_out([learner.blend(origin, x, share) for x in trial.weights])
+        z, weights = lead(lists, stats, rule_stats), learner.blend(origin, learnt, share)
+        if z > bar(len(_SHARES), len(lists)) and _beats(lists, weights, rule):
+            way = "all" if share == 1 else f"{share:.0%}"
+            step = f"{way} of the way from {rule.name}: a held-out lead of {z:.1f} standard errors"
+            return Fit(lists.to_raw(weights), [*steps, step], rule=rule, held_out=summed(stats))
+    return fallback._replace(steps=[*steps, *fallback.steps])
+
+
+def _held_out_rule(learner: Learner, folds: Folds, rule: Rule) -> Floats:
+    """A rule that was picked from the features is picked again for each fold, or it would cheat."""
+    rules: Sequence[Rule] = [rule] * len(folds)
+    if rule.is_picked:
+        rules = [strongest_rule(known, learner.options) for known in folds.known]
+    return folds.held_out([learner.lists.from_raw(each.weights) for each in rules])
+
+
+def _beats(lists: Lists, weights: Doubles, rule: Rule) -> bool:
+    """Whether the weights are better than the rule on the tuning set itself."""
+    return (
+        lists.metric.sign * (lists.value(weights) - lists.value(lists.from_raw(rule.weights))) > 0
     )
-    steps = ["ListNet", f"averaged with {name}"] if known.any() else ["ListNet"]
-    return fit._replace(steps=[*steps, "temperature calibrated", *fit.steps])
 
 
-def _start(lists: Lists, known: Doubles, free: Flags) -> Doubles:
-    uniform = UniformMoments(lists)
-    learnt, known = uniform.unit(_listnet(uniform, free | (known != 0))), uniform.unit(known)
-    # The decoder counts as far as ListNet agrees with it, and for more where lists are few.
-    agreement = max(dot(known, uniform.times_covariance(learnt)), 0)
-    doubt = min((lists.width / len(lists)) ** 0.5, _MOST_DOUBT)
-    weights = learnt + (agreement + doubt) * known
-    frozen = frozen_part(lists, known, free)
-    if frozen.any():
-        factor = max(dot(frozen, weights) / dot(frozen, frozen), _LEAST_FROZEN)
-        weights = np.where(free, weights, factor * frozen)
-    return calibrate_temperature(lists, uniform.unit(weights), uniform.entropy)
+def _as_model(learner: Learner, rule: Rule, learnt: Doubles) -> Fit:
+    """The rule as weights. Zeros choose the first hypothesis, but would serve no decoder."""
+    lists, step = learner.lists, f"nothing clearly beats {rule.name} on held-out lists"
+    if rule.weights.any() or not lists.is_for_decoder:
+        return Fit(rule.weights, [f"{step}, so the model is that rule"], rule=rule)
+    if learner.known.any():
+        step += ", so the weights are those that best explain the lists' order"
+        return Fit(lists.to_raw(learner.known), [step], rule=rule)
+    return Fit(lists.to_raw(learnt), [f"{step}, but no weights give the lists' order"], rule=rule)
 
 
-def _listnet(uniform: UniformMoments, free: Flags) -> Doubles:
-    """The dense weights for a target whose temperature is the metric's spread within lists."""
-    lists, weights = uniform.lists.without_sparse(), np.zeros(len(free))
-    width, free = lists.width, free[: lists.width]
-    if not free.any():
-        return weights
-    loss = ListNet(lists, 1 / lists.gain_spread)
-    if len(uniform.covariance):
-        ridge = RIDGE * uniform.covariance.diagonal()
-        first = uniform.regression(loss.target - uniform.mean[:width], free)  # Newton's step from 0
-        weights[:width] = newton(loss.curved, first, Penalty(ridge, free), _TOLERANCE, _STEPS)
-    else:
-        penalty = Penalty(width / lists.counts.rows, free)
-        weights[:width] = lbfgs(loss, np.zeros(width), penalty, _TOLERANCE / 100, _STEPS)
-    return weights
+def _without_folds(learner: Learner, progress: Progress) -> Fit:
+    """With too few lists to hold any out, only weights that make no mistake are believed."""
+    lists, l2 = learner.lists, learner.strengths[0]
+    rule, (learnt,) = strongest_rule(lists, learner.options), learner.path(lists, [l2], progress)
+    steps = [*learner.steps(l2), "too few lists to hold any out"]
+    chosen, best = (lists.metric.sentence(lists.best_stats(x)) for x in (learnt, None))
+    if np.array_equal(chosen, best) and _beats(lists, learnt, rule):
+        steps.append("the weights choose a best hypothesis in every list")
+        return Fit(lists.to_raw(learnt), steps, rule=rule)
+    fallback = _as_model(learner, rule, learnt)
+    return fallback._replace(steps=[*steps, *fallback.steps])

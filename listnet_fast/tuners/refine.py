@@ -16,9 +16,8 @@ from ..objectives.listnet import moments
 from ..solvers.lbfgs import lbfgs
 from ..solvers.newton import MOST_FOR_NEWTON, whitening
 from ..solvers.problem import Penalty, reporting
-from .base import Fit, starting_point
+from .base import starting_point
 from .options import PenalisedOptions
-from .validation import choose_l2
 
 PRIOR = 8.0  # the prior's precision, in units of the features' covariance in one list
 RIDGE = 1e-3  # added to correlations, so that collinear features get no huge opposite weights
@@ -101,33 +100,40 @@ class Refiner:
         return whitening(covariance) * self.free[:, None]
 
 
-def refine(
-    lists: Lists, options: PenalisedOptions, start: Callable[[Lists], Doubles], progress: Progress
-) -> Fit:
+class Refinement:
     """Refines `start(lists)`, in which frozen weights are their given values times one factor.
 
     `start` sees the sparse features only if one of them has a starting weight.
     """
-    given, free = starting_point(lists, options)
 
-    def centre(part: Lists) -> Doubles:
-        weights = start(_as_far_as(part, given))
-        return np.append(weights, np.zeros(part.size - len(weights)))
+    def __init__(
+        self, lists: Lists, options: PenalisedOptions, start: Callable[[Lists], Doubles]
+    ) -> None:
+        self._given, free = starting_point(lists, options)
+        self._start, self._refiner = start, Refiner(lists, free)
+        self._label = lists.metric.label
+        self.frozen = frozen_part(lists, lists.from_raw(self._given), free)
+        if options.l2 is not None:
+            self.strengths = [options.l2]
+        elif self._refiner.units.any():
+            self.strengths = [strength / len(lists) for strength in _L2_BY_LIST]
+        else:
+            self.strengths = [PRIOR / len(lists)]
 
-    refiner, l2 = Refiner(lists, free), options.l2
-    step = f"expected corpus {lists.metric.label}"
-    if l2 is None and refiner.units.any():
-        strengths = [strength / len(lists) for strength in _L2_BY_LIST]
-        l2 = choose_l2(
-            lists, lambda part: refiner.path(part, centre(part), strengths), strengths, progress
-        )
-        step += f", with L2 {l2:.2g} by cross-validation"
-    l2 = PRIOR / len(lists) if l2 is None else l2
-    (weights,) = refiner.path(lists, centre(lists), [l2], progress)
-    frozen = frozen_part(lists, lists.from_raw(given), free)
-    if frozen.any():
-        weights *= dot(frozen, frozen) / dot(frozen, weights)
-    return Fit(lists.to_raw(weights), [step])
+    def path(
+        self, lists: Lists, strengths: Sequence[float], progress: Progress = quiet
+    ) -> Iterator[Doubles]:
+        """The weights that each strength of L2 learns from these lists, or from some of them."""
+        centre = self._start(_as_far_as(lists, self._given))
+        centre = np.append(centre, np.zeros(lists.size - len(centre)))
+        for weights in self._refiner.path(lists, centre, strengths, progress):
+            if self.frozen.any():
+                weights *= dot(self.frozen, self.frozen) / dot(self.frozen, weights)
+            yield weights
+
+    def step(self, l2: float) -> str:
+        chosen = f", with L2 {l2:.2g} by cross-validation" if len(self.strengths) > 1 else ""
+        return f"expected corpus {self._label}{chosen}"
 
 
 def _as_far_as(lists: Lists, weights: Doubles) -> Lists:

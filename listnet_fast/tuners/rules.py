@@ -8,8 +8,9 @@ from .._kernels import passes
 from .._support.arrays import Doubles, Flags
 from ..formats.schema import TOTAL, UNLABELLED
 from ..lists.container import Lists, summed
+from ..lists.sorting import is_sorted_by, is_sorted_by_metric
 from .base import Rule, starting_point
-from .evidence import bar, corpus_gains, gain_slopes, z_scores
+from .evidence import bar, corpus_gains, gain_slopes, lead, z_scores
 from .options import TunerOptions
 
 SYSTEM = "system:"  # stands before a system's name in the feature that marks its hypotheses
@@ -35,41 +36,66 @@ def column_rule(lists: Lists, column: int, sign: int = 1) -> Rule:
 
 
 def strongest_rule(lists: Lists, options: TunerOptions = TunerOptions()) -> Rule:
-    """The best of the customary rules, or a single feature that clearly beats it.
+    """The best of the starting weights, the first hypothesis, the total and each single feature.
 
-    Of many features one always wins by luck, so a feature must lead by more than luck gives.
+    Of many rules one always wins by luck, so each must lead the one before by more than luck gives.
     """
     given, free = starting_point(lists, options)
-    rules = _customary_rules(lists, given, free)
+    rule, *challengers = _customary_rules(lists, given, free)
     if (given * ~free).any():  # no other rule has these frozen weights
-        return rules[0]
-    sums = np.array([summed(lists.best_stats(lists.from_raw(rule.weights))) for rule in rules])
-    best = int(np.argmax(lists.metric.sign * lists.metric.corpora(sums.T)))
-    return _clearly_better_feature(lists, rules[best], sums[best], free) or rules[best]
+        return rule
+    stats = lists.best_stats(lists.from_raw(rule.weights))
+    for challenger, needed in zip(challengers, _needed_leads(lists, challengers), strict=True):
+        challenger_stats = lists.best_stats(lists.from_raw(challenger.weights))
+        if lead(lists, challenger_stats, stats) > needed:
+            rule, stats = challenger, challenger_stats
+    tried = free[: lists.width] & [is_given(name) for name in column_names(lists)]
+    return _clearly_better_feature(lists, rule, summed(stats), np.repeat(tried, 2)) or rule
+
+
+def is_given(column: str) -> bool:
+    """Whether a column comes with the input, and is not computed from it."""
+    return not column.startswith("@") or column.startswith((TOTAL, UNLABELLED))
 
 
 def _customary_rules(lists: Lists, given: Doubles, free: Flags) -> list[Rule]:
-    """The rules that someone would use without tuning. The earlier one wins a tie."""
+    """The rules that someone would use without tuning, the one in use first."""
+    names = column_names(lists)
+    movable = [(column, name) for column, name in enumerate(names) if free[column]]
     rules = [Rule("the starting weights", given)] if given.any() else []
-    for column, name in enumerate(column_names(lists)):
-        if free[column] and name == TOTAL:
-            rules.append(column_rule(lists, column, lists.expectations.total_sign))
-        elif free[column] and name.startswith(SYSTEM):
-            rules.append(column_rule(lists, column))
-    return [*rules, Rule(FIRST, np.zeros(lists.size))]
+    rules += [
+        column_rule(lists, column)._replace(is_picked=True)
+        for column, name in movable
+        if name.startswith(SYSTEM)
+    ]
+    scores = [column for column, name in movable if is_given(name)]
+    total = lists.column(TOTAL)
+    if total is not None and not free[total]:
+        total = None
+    # The order says nothing more than a total that it follows, and may be the labels' own.
+    follows_total = total is not None and is_sorted_by(lists, total, lists.expectations.total_sign)
+    if not follows_total and not (scores and is_sorted_by_metric(lists)):
+        rules.append(Rule(FIRST, np.zeros(lists.size)))
+    if total is not None:
+        rules.append(column_rule(lists, total, lists.expectations.total_sign))
+    return rules or [column_rule(lists, scores[0])._replace(is_picked=True)]
 
 
-def _clearly_better_feature(lists: Lists, rule: Rule, sums: Doubles, free: Flags) -> Rule | None:
-    tried = np.repeat(free[: lists.width], 2)
+def _needed_leads(lists: Lists, challengers: list[Rule]) -> list[float]:
+    """No system is favoured in advance. The other customary rules are few, and all plausible."""
+    return [0.0 if rule.is_picked else min(bar(1, len(lists)), 1.0) for rule in challengers]
+
+
+def _clearly_better_feature(lists: Lists, rule: Rule, sums: Doubles, tried: Flags) -> Rule | None:
+    """`tried` has two items for each column: its highest value, and its lowest."""
     if not tried.any():
         return None
     weights, slopes = lists.from_raw(rule.weights), gain_slopes(lists, sums)
     changes = lists.sum(passes.single_feature_changes, weights, slopes)
     gains = corpus_gains(lists, sums, sums[:, None] + changes[:, :-1].T)
-    clear = tried & (
-        z_scores(gains, changes[:, -1], len(lists)) > bar(int(tried.sum()), len(lists))
-    )
+    leads = z_scores(gains, changes[:, :-1] @ slopes / len(lists), changes[:, -1], len(lists))
+    clear = tried & (leads > bar(int(tried.sum()), len(lists)))
     if not clear.any():
         return None
     column, lowest = divmod(int(np.argmax(gains * clear)), 2)
-    return column_rule(lists, column, -1 if lowest else 1)
+    return column_rule(lists, column, -1 if lowest else 1)._replace(is_picked=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
@@ -9,8 +10,10 @@ import numpy as np
 from .._support.progress import Progress, quiet
 from ..errors import InputError, OptionError
 from ..executors.budget import WEIGHT_BYTES
-from ..features import LEARNT
+from ..features import AUTO, LEARNT
+from ..formats.schema import ORDER
 from ..lists.container import Lists
+from ..lists.sorting import is_sorted_by_metric
 from .base import Fit, Tuner, starting_point
 from .options import TunerOptions
 from .total import without_total
@@ -38,15 +41,29 @@ def tune(lists: Lists, options: TunerOptions, progress: Progress = quiet) -> Fit
     if not lists.spread.any() and not len(lists.sparse_names):
         raise InputError("nothing to learn: in no list do the hypotheses differ in a feature")
     lists.shards.reserve(WEIGHT_BYTES * lists.size, f"solving for {lists.size:,} weights")
-    if lists.preprocessing.has(*LEARNT):
-        from .auto import tune_with_hit_rates
+    if lists.column(ORDER) is not None and is_sorted_by_metric(lists):
+        options = replace(options, freeze=(*options.freeze, ORDER))
+    if not lists.preprocessing.has(*LEARNT):
+        return _finished(tuner_of(options)(lists, options, progress), lists, options)
 
-        return tune_with_hit_rates(tune, lists, options, progress)
-    fit = tuner_of(options)(lists, options, progress)
+    from .auto import tune_with_hit_rates
+    from .hit_rates import HitRates
+
+    rates, choosing = HitRates(lists), lists.preprocessing.has(AUTO)
+    fit = tune_with_hit_rates(tuner_of(options), rates.lists, options, choosing, progress)
+    return rates.spread_out(_finished(fit, rates.lists, options))
+
+
+def _finished(fit: Fit, lists: Lists, options: TunerOptions) -> Fit:
+    """With frozen weights exactly as given, and without a total that is only the features' sum."""
     if not np.isfinite(fit.weights).all():
         raise InputError("training diverged; try a lower --rate or a higher --l2")
     start, free = starting_point(lists, options)
     fit = fit._replace(weights=np.where(free, fit.weights, start))
-    if options.linear and (moved := without_total(lists, fit.weights, free)) is not None:
-        return Fit(moved, [*fit.steps, "the total's weight moved to the features that it sums"])
-    return fit
+    if not options.linear or fit.is_rule:
+        return fit
+    moved = without_total(lists, fit.weights, free)
+    if moved is None:
+        return fit
+    step = "the total's weight moved to the features that it sums"
+    return fit._replace(weights=moved, steps=[*fit.steps, step])

@@ -27,10 +27,12 @@ def without_total(lists: Lists, weights: Doubles, free: Flags) -> Doubles | None
     covariance = moments(lists.without_sparse(), np.zeros(width), covariance=True).covariance
     # The file's own features: the decoder cannot have summed a built-in one.
     in_file = [g.name == UNLABELLED or g.name[0] != "@" for g in lists.groups]
-    own = np.repeat(in_file, [group.width for group in lists.groups]) & free[:width]
-    shares = solve(covariance * np.outer(own, own), covariance[total] * own) * own
+    summable = np.repeat(in_file, [group.width for group in lists.groups]) & free[:width]
+    shares = (
+        solve(covariance * np.outer(summable, summable), covariance[total] * summable) * summable
+    )
     variance = covariance[total, total]
-    is_copy = np.count_nonzero(own) == 1 and lists.column(UNLABELLED) is not None
+    is_copy = np.count_nonzero(summable) == 1 and lists.column(UNLABELLED) is not None
     if not (is_copy or (enough and variance <= _TAME)):
         return None
     if variance - dot(shares, covariance[total]) > _ROUNDING * variance:

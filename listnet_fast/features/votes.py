@@ -1,0 +1,64 @@
+"""Majority voting, on whole texts or on the answers that they give."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._kernels.alike import distinct_texts
+from .._support.arrays import Doubles
+from .._support.options import Kind, Options, option
+from .._support.texts import Texts
+from ..formats.batch import Batch
+from .base import Context, Feature
+
+
+class Pattern(Kind):
+    expected = "a regular expression"
+
+    def convert(self, value: Any) -> str:
+        try:
+            return str(re.compile(value).pattern)
+        except re.error as error:
+            raise ValueError(error) from None
+
+
+@dataclass(frozen=True)
+class AnswerOptions(Options):
+    answer: str | None = option(
+        None, Pattern("REGEX"), "votes are for its last match in each text, or for its first group"
+    )
+
+
+def answer_in(text: str, pattern: re.Pattern[str]) -> str:
+    """The last match, or the first of its groups that took part; empty if there is none."""
+    matches = list(pattern.finditer(text))
+    if not matches:
+        return ""
+    return next((group for group in matches[-1].groups() if group is not None), matches[-1][0])
+
+
+class Votes(Feature):
+    """How many of the list's hypotheses give the same answer; 0 for one that gives none."""
+
+    Options = AnswerOptions
+
+    def compute(self, batch: Batch, context: Context) -> Doubles:
+        answers = self._answers(batch)
+        if answers is None:
+            ballots, given = batch.text_of, np.diff(batch.texts.texts.offsets)[batch.text_of] > 0
+        else:
+            ballots, given = distinct_texts(answers, batch.bounds)[0], np.diff(answers.offsets) > 0
+        votes = np.bincount(ballots, np.where(given, batch.votes(), 0))
+        return votes.astype(np.float64)[ballots, None]
+
+    def _answers(self, batch: Batch) -> Texts | None:
+        """By row; None if the whole text is the answer."""
+        if self.options.answer is None:
+            return batch.answers()
+        pattern = re.compile(self.options.answer)
+        found = Texts.of(answer_in(text, pattern).strip() for text in batch.texts.texts)
+        return found.take(batch.text_of)

@@ -1,0 +1,90 @@
+"""How the default learns: ListNet, leaning toward the decoder, then the corpus metric."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from .._support.arrays import Doubles, Flags, dot
+from .._support.progress import Progress
+from ..lists.container import Lists
+from ..objectives.listnet import ListNet
+from ..solvers.lbfgs import lbfgs
+from ..solvers.newton import newton
+from ..solvers.problem import Penalty
+from .base import starting_point
+from .direction import UniformMoments, prior_weights
+from .folds import Folds
+from .options import PenalisedOptions
+from .refine import RIDGE, Refinement, calibrate_temperature, frozen_part
+from .validation import Trial, best_trial
+
+_TOLERANCE = 1e-3  # of the ListNet loss; only the direction is kept
+_STEPS = 30
+_MOST_DOUBT = 0.5  # below 1, so that even a few lists can outvote a decoder that is wrong
+_LEAST_FROZEN = 0.1  # of their share in the starting weights, should ListNet want them reversed
+
+
+class Learner:
+    """Learns weights from some lists, or from any part of them."""
+
+    def __init__(self, lists: Lists, options: PenalisedOptions) -> None:
+        self.lists, self.options = lists, options
+        _, free = starting_point(lists, options)
+        self.known, self._known_name = prior_weights(lists, options)
+        self._refinement = Refinement(
+            lists, options, lambda part: _start(part, self.known[: part.size], free[: part.size])
+        )
+        self.strengths, self.path = self._refinement.strengths, self._refinement.path
+
+    def trial(self, folds: Folds, progress: Progress) -> Trial:
+        strengths = self.strengths
+        return best_trial(folds, lambda part: self.path(part, strengths), strengths, progress)
+
+    def blend(self, origin: Doubles, learnt: Doubles, share: float) -> Doubles:
+        """(1 - share) origin + share learnt, with the origin's scores as spread as the learnt."""
+        if share == 1:
+            return learnt
+        if not self._refinement.frozen.any():  # or else the frozen weights fix both scales
+            origin = self._uniform.unit(origin) * self._uniform.variance(learnt) ** 0.5
+        return (1 - share) * origin + share * learnt
+
+    @cached_property
+    def _uniform(self) -> UniformMoments:
+        return UniformMoments(self.lists)
+
+    def steps(self, l2: float) -> list[str]:
+        averaged = [f"averaged with {self._known_name}"] if self.known.any() else []
+        return ["ListNet", *averaged, "temperature calibrated", self._refinement.step(l2)]
+
+
+def _start(lists: Lists, known: Doubles, free: Flags) -> Doubles:
+    uniform = UniformMoments(lists)
+    learnt, known = uniform.unit(_listnet(uniform, free | (known != 0))), uniform.unit(known)
+    # The decoder counts as far as ListNet agrees with it, and for more where lists are few.
+    agreement = max(dot(known, uniform.times_covariance(learnt)), 0)
+    doubt = min((lists.width / len(lists)) ** 0.5, _MOST_DOUBT)
+    weights = learnt + (agreement + doubt) * known
+    frozen = frozen_part(lists, known, free)
+    if frozen.any():
+        factor = max(dot(frozen, weights) / dot(frozen, frozen), _LEAST_FROZEN)
+        weights = np.where(free, weights, factor * frozen)
+    return calibrate_temperature(lists, uniform.unit(weights), uniform.entropy)
+
+
+def _listnet(uniform: UniformMoments, free: Flags) -> Doubles:
+    """The dense weights for a target whose temperature is the metric's spread within lists."""
+    lists, weights = uniform.lists.without_sparse(), np.zeros(len(free))
+    width, free = lists.width, free[: lists.width]
+    if not free.any():
+        return weights
+    loss = ListNet(lists, 1 / lists.gain_spread)
+    if len(uniform.covariance):
+        ridge = RIDGE * uniform.covariance.diagonal()
+        first = uniform.regression(loss.target - uniform.mean[:width], free)  # Newton's step from 0
+        weights[:width] = newton(loss.curved, first, Penalty(ridge, free), _TOLERANCE, _STEPS)
+    else:
+        penalty = Penalty(width / lists.counts.rows, free)
+        weights[:width] = lbfgs(loss, np.zeros(width), penalty, _TOLERANCE / 100, _STEPS)
+    return weights

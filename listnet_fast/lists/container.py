@@ -126,7 +126,7 @@ class Lists:
         return self.metric.corpus(summed(self.best_stats(weights)))
 
 
-def summed(stats: Floats) -> Doubles:
+def summed(stats: Floats | Doubles) -> Doubles:
     """Statistics by list as those of the corpus."""
     sums: Doubles = np.ascontiguousarray(stats).sum(axis=1, dtype=np.float64)
     return sums

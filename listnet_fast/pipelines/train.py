@@ -14,11 +14,11 @@ from .._support.progress import Progress, quiet
 from ..checks.options import InputOptions
 from ..checks.runtime import check_runtime
 from ..checks.unused import refuse_unused
-from ..errors import OptionError
+from ..errors import OptionError, note
 from ..features import FROM_MODELS, completed
 from ..features.feature_set import load_features
 from ..features.models.options import Runtime
-from ..features.options import FeatureOptions
+from ..features.options import FeatureOptions, with_answer
 from ..formats.input import Input, paths_of
 from ..formats.schema import places
 from ..lists.container import Lists
@@ -82,7 +82,11 @@ def read_lists(sets: Sequence[Input], options: ReadOptions, progress: Progress =
     """The tuning sets with their features. Those include the length and the total by default."""
     with_defaults = not options.features.decoder_only
     defaults = [FeatureSpec("length")] if with_defaults else []
-    specs = completed([*defaults, *options.features.add])
+    specs = with_answer(
+        completed([*defaults, *options.features.add]),
+        options.features.answer,
+        options.input.allow_unused,
+    )
     check_runtime(options.runtime, specs, options.input.allow_unused)
     if options.storage.backend == "numpy":
         from ..reference import reading
@@ -102,7 +106,23 @@ def read_lists(sets: Sequence[Input], options: ReadOptions, progress: Progress =
 
 def train(lists: Lists, options: TunerOptions, progress: Progress = quiet) -> tuple[Model, Fit]:
     fit = tune(lists, options, progress)
+    if fit.rule is None:
+        fit = fit._replace(rule=strongest_rule(lists, options))
+        _note_loss(lists, fit)
     return model_of(lists, fit, options), fit
+
+
+def _note_loss(lists: Lists, fit: Fit) -> None:
+    """The published methods stay as published, so they can end below the strongest rule."""
+    assert fit.rule is not None
+    metric = lists.metric
+    trained = metric.corpus(fit.training_sums(lists))
+    untrained = lists.value(lists.from_raw(fit.rule.weights))
+    if metric.sign * (trained - untrained) < 0:
+        note(
+            f"this model is worse than {fit.rule.name} on its own training set ({metric.label} "
+            f"{trained:.4g} against {untrained:.4g}); the default method never is"
+        )
 
 
 def model_of(lists: Lists, fit: Fit, options: TunerOptions) -> Model:

@@ -6,13 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._support.arrays import Floats
+from .._support.arrays import Doubles, Floats
 from ..checks.unused import describe, listed
 from ..errors import quoted
-from ..formats.schema import places
+from ..features import AUTO
+from ..formats.schema import ORDER, TOTAL, UNLABELLED, places
 from ..lists.container import Lists, summed
+from ..lists.sorting import is_sorted_by_metric
 from ..metrics.base import Metric
 from ..tuners.base import Fit
+from ..tuners.rules import FIRST, SYSTEM, column_names, column_rule, is_given
 
 _MOST_WEIGHTS = 40
 
@@ -22,7 +25,7 @@ class Score(NamedTuple):
     length_ratio: float | None  # hypotheses to references, if the metric counts lengths
 
     @classmethod
-    def of(cls, metric: Metric, stats: Floats) -> Score:
+    def of(cls, metric: Metric, stats: Floats | Doubles) -> Score:
         sums = summed(stats)
         return cls(metric.corpus(sums), metric.length_ratio(sums))
 
@@ -40,12 +43,17 @@ def score_line(name: str, metric: Metric, score: Score) -> str:
 def input_lines(lists: Lists) -> list[str]:
     counts = lists.counts
     sparse = f" dense and {len(lists.sparse_names):,} sparse" if len(lists.sparse_names) else ""
-    lines = [f"{len(lists):,} lists, {counts.lines:,} hypotheses, {lists.width}{sparse} features"]
+    counted = f"{len(lists):,} list{'' if len(lists) == 1 else 's'}"
+    lines = [f"{counted}, {counts.lines:,} hypotheses, {lists.width}{sparse} features"]
     lines += [f"  {line}" for line in describe(counts)]
     names = [name for group in lists.groups for name in group.columns]
     if constant := [name for name, spread in zip(names, lists.spread, strict=True) if not spread]:
         lines.append(
             f"  constant within lists, and left at the starting weight: {listed(constant)}"
+        )
+    if is_sorted_by_metric(lists):
+        lines.append(
+            f"  the lists are sorted by their {lists.metric.label}, so their order is not used"
         )
     if lists.total_left_out:
         lines.append(f"  the decoder's total is no feature: {lists.total_left_out}")
@@ -73,18 +81,58 @@ def weight_lines(lists: Lists, fit: Fit) -> list[str]:
     return lines
 
 
-def training_summary(lists: Lists, fit: Fit) -> str:
+def system_lines(lists: Lists) -> list[str]:
+    """Each system's score, where the lists combine several."""
+    systems = [(i, name) for i, name in enumerate(column_names(lists)) if name.startswith(SYSTEM)]
+    return [
+        score_line(
+            f"{quoted(name.removeprefix(SYSTEM))[1:-1]} ",
+            lists.metric,
+            Score.of(lists.metric, lists.best_stats(column_rule(lists, column).weights)),
+        )
+        for column, name in systems
+    ]
+
+
+def score_lines(lists: Lists, fit: Fit) -> list[str]:
     metric = lists.metric
+    lines = [score_line("first-best", metric, Score.of(metric, lists.first_stats()))]
+    if fit.rule is not None and fit.rule.name != FIRST:
+        score = Score.of(metric, lists.best_stats(lists.from_raw(fit.rule.weights)))
+        lines.append(f"{score_line('best rule', metric, score)}   ({fit.rule.name})")
+    lines.append(score_line("trained", metric, Score.of(metric, fit.training_sums(lists)[:, None])))
+    return [*lines, score_line("oracle", metric, Score.of(metric, lists.best_stats()))]
+
+
+def advice_lines(lists: Lists, fit: Fit) -> list[str]:
+    lines = []
+    if fit.weights[lists.width :][lists.sparse_names.start_with("@")].any():
+        lines.append("The model holds words of the tuning set, and suits only the same system.")
+    scores = [
+        name
+        for name, spread in zip(column_names(lists), lists.spread, strict=True)
+        if spread and is_given(name)
+    ]
+    if UNLABELLED in scores and TOTAL in scores:  # a score that stands alone is both
+        scores.remove(TOTAL)
+    has_few = lists.column(ORDER) is not None or len(scores) + len(lists.sparse_names) <= 1
+    if has_few and not lists.is_for_decoder and not lists.preprocessing.has(AUTO):
+        lines.append("These lists have one score or none, so try --add auto.")
+    return lines
+
+
+def training_summary(lists: Lists, fit: Fit) -> str:
+    metric, systems = lists.metric, system_lines(lists)
     return "\n".join(
         [
             *input_lines(lists),
+            *([f"{metric.label} of each system:", *systems] if systems else []),
             "Steps:",
             *(f"  {step}" for step in fit.steps),
             f"{metric.label} on the training set, not held out ({metric.signature}):",
-            score_line("first-best", metric, Score.of(metric, lists.first_stats())),
-            score_line("trained", metric, Score.of(metric, fit.best_stats(lists))),
-            score_line("oracle", metric, Score.of(metric, lists.best_stats())),
+            *score_lines(lists, fit),
             "Weights:",
             *weight_lines(lists, fit),
+            *advice_lines(lists, fit),
         ]
     )

@@ -35,8 +35,7 @@ class Fit(NamedTuple):
     steps: Sequence[str]  # what was done, for the summary
     scorer: Scorer = Scorer()
     rule: Rule | None = None  # the strongest simple one on the tuning set, if it was looked for
-    held_out: Doubles | None = None  # its summed statistics in the cross-validation that chose it
-    trained: Doubles | None = None  # those on the tuning set, where its weights would flatter it
+    trained: Doubles | None = None  # its summed statistics, if its weights would flatter it
 
     @property
     def is_rule(self) -> bool:

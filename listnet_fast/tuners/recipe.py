@@ -11,7 +11,7 @@ import numpy as np
 
 from .._support.arrays import Doubles, Floats
 from .._support.progress import Progress
-from ..lists.container import Lists, summed
+from ..lists.container import Lists
 from .base import Fit, Rule
 from .evidence import bar, lead
 from .folds import FOLDS, Folds
@@ -45,7 +45,7 @@ def conclude(learner: Learner, folds: Folds, trial: Trial) -> Fit:
         if z > bar(len(_SHARES), len(lists)) and _beats(lists, weights, rule):
             way = "all" if share == 1 else f"{share:.0%}"
             step = f"{way} of the way from {rule.name}: a held-out lead of {z:.1f} standard errors"
-            return Fit(lists.to_raw(weights), [*steps, step], rule=rule, held_out=summed(stats))
+            return Fit(lists.to_raw(weights), [*steps, step], rule=rule)
     return fallback._replace(steps=[*steps, *fallback.steps])
 
 

@@ -16,6 +16,8 @@ from .options import TunerOptions
 SYSTEM = "system:"  # stands before a system's name in the feature that marks its hypotheses
 FIRST = "the first hypothesis"
 
+_PLAUSIBLE = 1.5  # standard errors: the most that a customary rule must lead by
+
 
 def column_names(lists: Lists) -> list[str]:
     return [name for group in lists.groups for name in group.columns]
@@ -83,7 +85,7 @@ def _customary_rules(lists: Lists, given: Doubles, free: Flags) -> list[Rule]:
 
 def _needed_leads(lists: Lists, challengers: list[Rule]) -> list[float]:
     """No system is favoured in advance. The other customary rules are few, and all plausible."""
-    return [0.0 if rule.is_picked else min(bar(1, len(lists)), 1.0) for rule in challengers]
+    return [0.0 if rule.is_picked else min(bar(1, len(lists)), _PLAUSIBLE) for rule in challengers]
 
 
 def _clearly_better_feature(lists: Lists, rule: Rule, sums: Doubles, tried: Flags) -> Rule | None:

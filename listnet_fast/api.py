@@ -52,6 +52,7 @@ def read(
     trust_texts: bool = False,
     allow_unused: bool = False,
     add: Added | Sequence[Added] = (),
+    answer: str | None = None,
     decoder_only: bool = False,
     max_memory: int | str | None = None,
     cache: Path | None = None,
@@ -81,6 +82,7 @@ def read(
         allow_unused: Accepts options that have no effect.
         add: Features to compute: names such as "auto" or "consensus", functions, and what
             `neural`, `embedding`, `feature_model` and `function` give.
+        answer: A regular expression. Votes are counted for its last match in each text.
         decoder_only: Leaves out the length and the total, so that a decoder can use the weights.
         max_memory: Bytes, or text such as "8G". Past it the lists stream from disk.
         cache: A folder that keeps the result, and other models' scores, for later runs.

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import math
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Real
@@ -60,6 +61,16 @@ class Kind:
 
 class Text(Kind):
     """Any text."""
+
+
+class Pattern(Kind):
+    expected = "a regular expression"
+
+    def convert(self, value: Any) -> str:
+        try:
+            return str(re.compile(value).pattern)
+        except re.error as error:
+            raise ValueError(error) from None
 
 
 class FileName(Kind):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from .._support.options import Choice, Options, Switch, option
+from .._support.options import Choice, Options, Pattern, Switch, option
 
 
 @dataclass(frozen=True)
@@ -13,6 +13,9 @@ class InputOptions(Options):
         "auto",
         Choice(["auto", "keep", "undo"]),
         "the markers @@ and U+2581; auto undoes them in hypotheses that are evidently segmented",
+    )
+    answer: str | None = option(
+        None, Pattern("REGEX"), "count votes for its last match in each text, or for its group"
     )
     trust_refs: bool = option(
         False, Switch(), "accept references or pooled lists that seem to be of other sentences"

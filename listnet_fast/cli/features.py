@@ -29,6 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_input(parser, references=False)
     group = parser.add_argument_group("built-in features")
     add_declared(group, FeatureOptions, ["add"])
+    add_declared(group, InputOptions, ["answer"])
     add_declared(group, MetricOptions, ["tokenize", "lowercase", "text_norm"])
     add_models(parser)
     options.add_checks(parser)

@@ -20,13 +20,15 @@ from ..pipelines.rescore import rescore
 from . import options
 from .arguments import check_overwriting
 from .bar import Bar
+from .declared import add_declared
 from .models import add_runtime
 
 
 def add_model(parser: ArgumentParser) -> None:
     by = parser.add_mutually_exclusive_group(required=True).add_argument
     by("--model", metavar="MODEL.json", help="from train")
-    by("--select", choices=SELECTORS, help="choose by consensus alone, with no model")
+    by("--select", choices=SELECTORS, help="choose by consensus or votes alone, with no model")
+    add_declared(parser, InputOptions, ["answer"])
 
 
 def model_of(args: Namespace) -> PreparedModel:

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from .._support.options import Choice, Declaration
+from ..checks.options import InputOptions
 from ..features.options import FeatureOptions
 from ..loading.options import Storage
 from ..pipelines.train import tuner_options
@@ -16,7 +17,9 @@ from .options import add_checks
 
 
 def add_reading(parser: ArgumentParser) -> None:
-    add_declared(parser.add_argument_group("features"), FeatureOptions)
+    features = parser.add_argument_group("features")
+    add_declared(features, FeatureOptions)
+    add_declared(features, InputOptions, ["answer"])
     add_models(parser)
     add_checks(parser, "trust_model", "allow_overlap")
     add_declared(parser.add_argument_group("large lists (results do not depend on these)"), Storage)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
@@ -96,7 +96,8 @@ class FeatureSet:
     ) -> Iterator[Batch]:
         """The source's batches, filled. `wanted` are further members of the `Request`."""
         request = self.request._replace(**wanted)
-        return (self.fill(batch, progress) for batch in source.batches(request))
+        # Unlike a generator, `map` lets go of each batch before the next is read.
+        return map(partial(self.fill, progress=progress), source.batches(request))
 
 
 def _check_needs(feature: Feature, schema: Schema) -> None:

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .._support.options import NameList, Switch, option
-from ..checks.unused import refuse_unused
+from .._support.options import NameList, Options, Switch, option
 from ..errors import OptionError
 from ..lists.preprocessing import FeatureSpec
 from . import BUILT_IN
 from .models.labels import with_distinct_labels
 from .models.specs import function
-from .votes import AnswerOptions
 
 
 class FeatureList(NameList):
@@ -37,22 +34,10 @@ class FeatureList(NameList):
 
 
 @dataclass(frozen=True)
-class FeatureOptions(AnswerOptions):
+class FeatureOptions(Options):
     add: tuple[FeatureSpec, ...] = option(
         (), FeatureList(), f"built-in features: {', '.join(BUILT_IN)}"
     )
     decoder_only: bool = option(
         False, Switch(), "leave out the total and the length, so that a decoder can use the weights"
     )
-
-
-def with_answer(
-    specs: Sequence[FeatureSpec], answer: str | None, allow_unused: bool = False
-) -> tuple[FeatureSpec, ...]:
-    """The features, with the votes counted on the answers that this pattern finds."""
-    if answer is None:
-        return tuple(specs)
-    if not any(spec.kind == "votes" for spec in specs):
-        refuse_unused("--answer needs --add votes, --add auto or --select majority", allow_unused)
-    votes = FeatureSpec("votes", options={"answer": answer})
-    return tuple(votes if spec.kind == "votes" else spec for spec in specs)

@@ -4,33 +4,20 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from .._kernels.alike import distinct_texts
 from .._support.arrays import Doubles
-from .._support.options import Kind, Options, option
+from .._support.options import Options, Pattern, option
 from .._support.texts import Texts
 from ..formats.batch import Batch
 from .base import Context, Feature
 
 
-class Pattern(Kind):
-    expected = "a regular expression"
-
-    def convert(self, value: Any) -> str:
-        try:
-            return str(re.compile(value).pattern)
-        except re.error as error:
-            raise ValueError(error) from None
-
-
 @dataclass(frozen=True)
 class AnswerOptions(Options):
-    answer: str | None = option(
-        None, Pattern("REGEX"), "votes are for its last match in each text, or for its first group"
-    )
+    answer: str | None = option(None, Pattern("REGEX"), "finds the answer in a text")
 
 
 def answer_in(text: str, pattern: re.Pattern[str]) -> str:

@@ -15,21 +15,20 @@ from ..checks.model import profiles_of
 from ..checks.options import InputOptions
 from ..errors import InputError
 from ..executors.base import Shards
+from ..executors.budget import Budget
 from ..executors.threads import MemoryShards
-from ..features import WITHOUT_SCORES
 from ..features.base import Feature
-from ..features.feature_set import FeatureSet, load_features
+from ..features.feature_set import FeatureSet
 from ..features.models.filling import scoring_progress
 from ..formats.input import Input
-from ..formats.sample import Sample
 from ..lists.container import Lists
 from ..lists.expectations import Expectations
-from ..lists.preprocessing import FeatureSpec
 from .assembly import assemble
 from .building import Job, ShardReport, build_shard
 from .inspection import Inspected
 from .opening import prepare
 from .options import MetricOptions, Storage
+from .voting import with_answer, with_stand_ins
 
 _SURELY_FITS = 32 << 20  # so little input is read without asking how much memory there is
 
@@ -63,10 +62,11 @@ def load(
             read, sets, scoring, (options.settings(), specs, with_total), storage, threads
         )
     with ExitStack() as closing:
-        opened, metric, preprocessing = prepare(sets, scoring, options, closing, threads)
-        if with_total and not _has_scores(opened[0].sample):
-            lacking = [kind for kind in WITHOUT_SCORES if kind not in {x.kind for x in specs}]
-            features = [*features, *load_features(list(map(FeatureSpec, lacking)))]
+        openers = Budget.of(storage.max_memory).threads(threads) if storage.max_memory else threads
+        opened, metric, preprocessing = prepare(sets, scoring, options, closing, openers)
+        if with_total:
+            features = with_stand_ins(features, opened[0].sample)
+        features = with_answer(features, options)
         for feature in features:
             feature.settle([inspected.source for inspected in opened])
         preprocessing = preprocessing._replace(features=tuple(x.spec for x in features))
@@ -92,14 +92,6 @@ def load(
     return replace(lists, counts=counts, expectations=_expectations(opened[0]))
 
 
-def _has_scores(sample: Sample) -> bool:
-    """Whether a column varies within lists, and is more than a 0/1 mark such as a system's."""
-    firsts = np.repeat(sample.dense[sample.bounds[:-1]], np.diff(sample.bounds), axis=0)
-    varies = (sample.dense != firsts).any(axis=0)
-    is_mark = np.isin(sample.dense, (0, 1)).all(axis=0)
-    return bool(len(sample.sparse_names) or (varies & ~is_mark).any())
-
-
 def _expectations(inspected: Inspected) -> Expectations:
     source, schema = inspected.source, inspected.source.schema
     profiles = profiles_of(inspected.sample, schema)
@@ -117,7 +109,6 @@ def _build(
         storage.max_memory is not None
         or sum(source.work[-1] for source in job.sources) > _SURELY_FITS
     ):
-        from ..executors.budget import Budget
         from .bounded import build_within
 
         return build_within(job, Budget.of(storage.max_memory), threads, progress)

@@ -29,6 +29,7 @@ from ..formats.streaming import streamed
 from ..formats.streams import Path
 from ..lists.preprocessing import Preprocessing
 from ..loading.inspection import inspect
+from ..loading.voting import with_answer
 
 
 def annotate(
@@ -49,7 +50,7 @@ def annotate(
     threads = thread_count(runtime.threads)
     with ExitStack() as closing:
         lists = inspect(open_source(files, closing, threads), None, files, options)
-        features = load_features(preprocessing.features, runtime)
+        features = with_answer(load_features(preprocessing.features, runtime), options)
         for feature in features:
             feature.settle([lists.source])
         feature_set = FeatureSet(features, lists.source.schema, lists.resolved(preprocessing))

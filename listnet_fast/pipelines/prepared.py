@@ -32,6 +32,7 @@ from ..formats.streaming import streamed
 from ..formats.streams import Path
 from ..lists.preprocessing import SUBWORD_MARKERS, SUITABLE, FeatureSpec
 from ..loading.inspection import ANY_TEXT, Inspected, inspect, read_references
+from ..loading.voting import with_answer
 from ..model.model import Model
 from ..scorers.linear import BatchScorer, WeightTable
 from .suitability import check_lists, check_weights
@@ -77,7 +78,7 @@ class PreparedModel:
         if not model.is_trained and not model.preprocessing.subwords:  # it knows no references
             self.preprocessing = self.preprocessing._replace(subwords=SUBWORD_MARKERS)
         self._weights = WeightTable(model.weights)
-        self.features = load_features(self._weighted_features(), runtime)
+        self.features = with_answer(load_features(self._weighted_features(), runtime), options)
         # Only dense scores get a per-token version, so those that had one must be dense again.
         per_token = [
             ColumnGroup(name.removeprefix(PER_TOKEN), np.size(value))

@@ -12,13 +12,12 @@ import numpy as np
 from .._support.options import Choice, flag_of, is_set
 from .._support.progress import Progress, quiet
 from ..checks.options import InputOptions
-from ..checks.runtime import check_runtime
 from ..checks.unused import refuse_unused
 from ..errors import OptionError, note
 from ..features import FROM_MODELS, completed
 from ..features.feature_set import load_features
 from ..features.models.options import Runtime
-from ..features.options import FeatureOptions, with_answer
+from ..features.options import FeatureOptions
 from ..formats.input import Input, paths_of
 from ..formats.schema import places
 from ..lists.container import Lists
@@ -82,12 +81,7 @@ def read_lists(sets: Sequence[Input], options: ReadOptions, progress: Progress =
     """The tuning sets with their features. Those include the length and the total by default."""
     with_defaults = not options.features.decoder_only
     defaults = [FeatureSpec("length")] if with_defaults else []
-    specs = with_answer(
-        completed([*defaults, *options.features.add]),
-        options.features.answer,
-        options.input.allow_unused,
-    )
-    check_runtime(options.runtime, specs, options.input.allow_unused)
+    specs = completed([*defaults, *options.features.add])
     if options.storage.backend == "numpy":
         from ..reference import reading
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +11,12 @@ from .._support.arrays import Doubles, Floats
 from ..checks.unused import describe, listed
 from ..errors import quoted
 from ..features import AUTO
-from ..formats.schema import ORDER, TOTAL, UNLABELLED, places
+from ..formats.schema import ORDER, SYSTEM, TOTAL, UNLABELLED, places
 from ..lists.container import Lists, summed
 from ..lists.sorting import is_sorted_by_metric
 from ..metrics.base import Metric
 from ..tuners.base import Fit
-from ..tuners.rules import FIRST, SYSTEM, column_names, column_rule, is_given
+from ..tuners.rules import FIRST, column_names, column_rule, is_given
 
 _MOST_WEIGHTS = 40
 
@@ -23,11 +24,12 @@ _MOST_WEIGHTS = 40
 class Score(NamedTuple):
     value: float
     length_ratio: float | None  # hypotheses to references, if the metric counts lengths
+    details: Mapping[str, int] = {}  # such as the substitutions, deletions and insertions of WER
 
     @classmethod
     def of(cls, metric: Metric, stats: Floats | Doubles) -> Score:
         sums = summed(stats)
-        return cls(metric.corpus(sums), metric.length_ratio(sums))
+        return cls(metric.corpus(sums), metric.length_ratio(sums), metric.details(sums))
 
 
 def digits(metric: Metric) -> str:
@@ -37,7 +39,8 @@ def digits(metric: Metric) -> str:
 
 def score_line(name: str, metric: Metric, score: Score) -> str:
     ratio = "" if score.length_ratio is None else f"   length ratio {score.length_ratio:.3f}"
-    return f"  {name:<11}{format(score.value, digits(metric)):>6}{ratio}"
+    details = "".join(f"   {count:,} {what}" for what, count in score.details.items())
+    return f"  {name:<11}{format(score.value, digits(metric)):>6}{ratio}{details}"
 
 
 def input_lines(lists: Lists) -> list[str]:
@@ -53,7 +56,7 @@ def input_lines(lists: Lists) -> list[str]:
         )
     if is_sorted_by_metric(lists):
         lines.append(
-            f"  the lists are sorted by their {lists.metric.label}, so their order is not used"
+            f"  the lists are sorted by their {lists.metric.label}, so nothing is learnt from their order"
         )
     if lists.total_left_out:
         lines.append(f"  the decoder's total is no feature: {lists.total_left_out}")
@@ -69,14 +72,15 @@ def weight_lines(lists: Lists, fit: Fit) -> list[str]:
     rows += [
         (lists.sparse_names[i], sparse[i : i + 1])
         for i in sorted(strongest, key=lambda i: (-abs(sparse[i]), i))
+        if sparse[i]
     ]
     shown = [(quoted(name)[1:-1], values[:_MOST_WEIGHTS]) for name, values in rows[:_MOST_WEIGHTS]]
-    width = max(len(name) for name, _ in shown)
+    width = max((len(name) for name, _ in shown), default=0)
     lines = [
         f"  {name:<{width}}  {' '.join(f'{value + 0.0: .4g}' for value in values)}"
         for name, values in shown
     ]
-    if hidden := lists.size - sum(len(values) for _, values in shown):
+    if hidden := lists.width + np.count_nonzero(sparse) - sum(len(values) for _, values in shown):
         lines.append(f"  and {hidden:,} more")
     return lines
 

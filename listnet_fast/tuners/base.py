@@ -37,10 +37,6 @@ class Fit(NamedTuple):
     rule: Rule | None = None  # the strongest simple one on the tuning set, if it was looked for
     trained: Doubles | None = None  # its summed statistics, if its weights would flatter it
 
-    @property
-    def is_rule(self) -> bool:
-        return self.rule is not None and np.array_equal(self.weights, self.rule.weights)
-
     def training_sums(self, lists: Lists) -> Doubles:
         """The summed statistics of its choices from the lists that it was tuned on."""
         return summed(self.best_stats(lists)) if self.trained is None else self.trained

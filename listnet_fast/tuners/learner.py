@@ -64,7 +64,7 @@ def _start(lists: Lists, known: Doubles, free: Flags) -> Doubles:
     learnt, known = uniform.unit(_listnet(uniform, free | (known != 0))), uniform.unit(known)
     # The decoder counts as far as ListNet agrees with it, and for more where lists are few.
     agreement = max(dot(known, uniform.times_covariance(learnt)), 0)
-    doubt = min((lists.width / len(lists)) ** 0.5, _MOST_DOUBT)
+    doubt = min((np.count_nonzero(free[: lists.width]) / len(lists)) ** 0.5, _MOST_DOUBT)
     weights = learnt + (agreement + doubt) * known
     frozen = frozen_part(lists, known, free)
     if frozen.any():

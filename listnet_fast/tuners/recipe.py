@@ -17,7 +17,7 @@ from .evidence import bar, lead
 from .folds import FOLDS, Folds
 from .learner import Learner
 from .options import PenalisedOptions
-from .rules import strongest_rule
+from .rules import gain_over, strongest_rule
 from .validation import Trial
 
 _SHARES = (1.0, 0.5, 0.25)  # of the way from the rule to the learnt weights, the boldest first
@@ -41,11 +41,12 @@ def conclude(learner: Learner, folds: Folds, trial: Trial) -> Fit:
         stats = trial.stats
         if share < 1:
             stats = folds.held_out([learner.blend(origin, x, share) for x in trial.weights])
-        z, weights = lead(lists, stats, rule_stats), learner.blend(origin, learnt, share)
-        if z > bar(len(_SHARES), len(lists)) and _beats(lists, weights, rule):
+        z = lead(lists, stats, rule_stats)
+        weights = lists.to_raw(learner.blend(origin, learnt, share))
+        if z > bar(len(_SHARES), len(lists)) and gain_over(lists, weights, rule) > 0:
             way = "all" if share == 1 else f"{share:.0%}"
             step = f"{way} of the way from {rule.name}: a held-out lead of {z:.1f} standard errors"
-            return Fit(lists.to_raw(weights), [*steps, step], rule=rule)
+            return Fit(weights, [*steps, step], rule=rule)
     return fallback._replace(steps=[*steps, *fallback.steps])
 
 
@@ -55,13 +56,6 @@ def _held_out_rule(learner: Learner, folds: Folds, rule: Rule) -> Floats:
     if rule.is_picked:
         rules = [strongest_rule(known, learner.options) for known in folds.known]
     return folds.held_out([learner.lists.from_raw(each.weights) for each in rules])
-
-
-def _beats(lists: Lists, weights: Doubles, rule: Rule) -> bool:
-    """Whether the weights are better than the rule on the tuning set itself."""
-    return (
-        lists.metric.sign * (lists.value(weights) - lists.value(lists.from_raw(rule.weights))) > 0
-    )
 
 
 def _as_model(learner: Learner, rule: Rule, learnt: Doubles) -> Fit:
@@ -80,8 +74,11 @@ def _without_folds(learner: Learner, progress: Progress) -> Fit:
     lists, l2 = learner.lists, learner.strengths[0]
     rule, (learnt,) = strongest_rule(lists, learner.options), learner.path(lists, [l2], progress)
     steps = [*learner.steps(l2), "too few lists to hold any out"]
-    chosen, best = (lists.metric.sentence(lists.best_stats(x)) for x in (learnt, None))
-    if np.array_equal(chosen, best) and _beats(lists, learnt, rule):
+    chosen, best, by_rule = (
+        lists.metric.sentence(lists.best_stats(weights))
+        for weights in (learnt, None, lists.from_raw(rule.weights))
+    )
+    if np.array_equal(chosen, best) and not np.array_equal(by_rule, best):
         steps.append("the weights choose a best hypothesis in every list")
         return Fit(lists.to_raw(learnt), steps, rule=rule)
     fallback = _as_model(learner, rule, learnt)

@@ -6,14 +6,13 @@ import numpy as np
 
 from .._kernels import passes
 from .._support.arrays import Doubles, Flags
-from ..formats.schema import TOTAL, UNLABELLED
+from ..formats.schema import SYSTEM, TOTAL, UNLABELLED
 from ..lists.container import Lists, summed
 from ..lists.sorting import is_sorted_by, is_sorted_by_metric
 from .base import Rule, starting_point
 from .evidence import bar, corpus_gains, gain_slopes, lead, z_scores
 from .options import TunerOptions
 
-SYSTEM = "system:"  # stands before a system's name in the feature that marks its hypotheses
 FIRST = "the first hypothesis"
 
 _PLAUSIBLE = 1.5  # standard errors: the most that a customary rule must lead by
@@ -51,8 +50,14 @@ def strongest_rule(lists: Lists, options: TunerOptions = TunerOptions()) -> Rule
         challenger_stats = lists.best_stats(lists.from_raw(challenger.weights))
         if lead(lists, challenger_stats, stats) > needed:
             rule, stats = challenger, challenger_stats
-    tried = free[: lists.width] & [is_given(name) for name in column_names(lists)]
+    tried = free[: lists.width] & np.array(list(map(is_given, column_names(lists))), np.bool_)
     return _clearly_better_feature(lists, rule, summed(stats), np.repeat(tried, 2)) or rule
+
+
+def gain_over(lists: Lists, weights: Doubles, rule: Rule) -> float:
+    """By how much weights on the features' own scale beat the rule on these lists."""
+    values = [lists.value(lists.from_raw(each)) for each in (weights, rule.weights)]
+    return lists.metric.sign * (values[0] - values[1])
 
 
 def is_given(column: str) -> bool:

@@ -16,6 +16,7 @@ from ..lists.container import Lists
 from ..lists.sorting import is_sorted_by_metric
 from .base import Fit, Tuner, starting_point
 from .options import TunerOptions
+from .rules import gain_over
 from .total import without_total
 
 
@@ -60,10 +61,10 @@ def _finished(fit: Fit, lists: Lists, options: TunerOptions) -> Fit:
         raise InputError("training diverged; try a lower --rate or a higher --l2")
     start, free = starting_point(lists, options)
     fit = fit._replace(weights=np.where(free, fit.weights, start))
-    if not options.linear or fit.is_rule:
-        return fit
-    moved = without_total(lists, fit.weights, free)
+    moved = without_total(lists, fit.weights, free) if options.linear else None
     if moved is None:
+        return fit
+    if fit.rule is not None and gain_over(lists, moved, fit.rule) < 0:  # by the total's rounding
         return fit
     step = "the total's weight moved to the features that it sums"
     return fit._replace(weights=moved, steps=[*fit.steps, step])

@@ -195,7 +195,8 @@ def test_lists_in_which_nothing_varies(run):
         f"{i} ||| {text} ||| x= 1" for i, ref in enumerate(REFS) for text in (ref, ref[::-1])
     ]
     for lines in (same_text, same_values, LINES[:1]):
-        assert "nothing to learn" in refusal(run, "--tokenize", "none", nbest=lines)
+        options = "--tokenize", "none", "--decoder-only"  # or the order would be a feature
+        assert "nothing to learn" in refusal(run, *options, nbest=lines)
 
 
 def test_references_that_are_not_utf8(run):

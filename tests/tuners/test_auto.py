@@ -14,6 +14,7 @@ from listnet_fast.formats.input import Input
 from listnet_fast.lists.container import summed
 from listnet_fast.lists.scales import with_feature_scales
 from listnet_fast.pipelines.train import tuner_options
+from listnet_fast.tuners.base import Fit
 from listnet_fast.tuners.hit_rates import HitRates
 from listnet_fast.tuners.run import tune
 
@@ -77,7 +78,7 @@ def test_values_and_columns_equal_a_plain_count(tmp_path, order):
     files, texts, refs = habits(tmp_path / "dev", 1, 20)
     lists = lf.read(files, add="hit-rates", decoder_only=True)
     rates, wanted = HitRates(lists), residuals(texts, refs, order)
-    weights = rates.spread_out(np.eye(3)[order])[lists.width :]
+    weights = rates.spread_out(Fit(np.eye(3)[order], [])).weights[lists.width :]
     for name, weight in zip(lists.sparse_names, weights, strict=True):
         assert weight == pytest.approx(value(wanted[name]), abs=1e-8)
     columns = rates.lists.merged().dense[order, :120].reshape(20, 6)
@@ -144,12 +145,9 @@ def test_auto_drops_what_does_not_help(run, tmp_path):
     planted.write_lines("nbest", lines)
     planted.write_lines("ref", [f"a{i} b c {'de'[i % 2]}" for i in range(24)])
     summary = run("train", "--nbest", "nbest", "--ref", "ref", "--out", "m", "--add", "auto").err
-    assert "consensus dropped" in summary and "word hit rates dropped" in summary
-    assert json.loads((tmp_path / "m").read_text())["weights"].keys() == {
-        "f",
-        "@length",
-        "@consensus",
-    }
+    assert "consensus and votes dropped" in summary and "word hit rates dropped" in summary
+    weights = json.loads((tmp_path / "m").read_text())["weights"]
+    assert [name for name, weight in weights.items() if np.any(weight)] == ["f"]
 
 
 @pytest.mark.parametrize(

@@ -151,8 +151,8 @@ def test_the_corpus_metric_decides_where_sentences_disagree(tmp_path):
         size, errors = (40, (0, 8)) if i % 3 == 0 else (4, (1, 0))
         words = [f"w{i}n{k}" for k in range(size)]
         refs.append(" ".join(words))
-        for value, wrong in enumerate(errors):
-            lines.append(f"{i} ||| {' '.join(['x'] * wrong + words[wrong:])} ||| f= {value}")
+        for value, wrong in reversed(list(enumerate(errors))):
+            lines.append(f"{i} ||| {' '.join(['x'] * wrong + words[wrong:])} ||| f= {2 * value}")
     files = Input(*(planted.write_lines(tmp_path / n, x) for n, x in (("n", lines), ("r", refs))))
     lists = lf.read(files, metric="wer")
     assert (

@@ -55,9 +55,7 @@ def input_lines(lists: Lists) -> list[str]:
             f"  constant within lists, and left at the starting weight: {listed(constant)}"
         )
     if is_sorted_by_metric(lists):
-        lines.append(
-            f"  the lists are sorted by their {lists.metric.label}, so nothing is learnt from their order"
-        )
+        lines.append(f"  sorted by {lists.metric.label}, so nothing is learnt from their order")
     if lists.total_left_out:
         lines.append(f"  the decoder's total is no feature: {lists.total_left_out}")
     elif lists.expectations.total_sign < 0:

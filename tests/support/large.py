@@ -46,6 +46,7 @@ def contents(lists):
     counts = lists.counts._replace(cached=0, on_disk=0)
     return found | {
         "shards": None,
+        "origin": None,
         "counts": counts,
         "metric": (type(lists.metric), vars(lists.metric)),
         "sparse_names": list(lists.sparse_names),

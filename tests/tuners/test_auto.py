@@ -196,5 +196,5 @@ def test_held_out_gains_on_real_lists(real_data):
 def test_hit_rates_never_punish_the_words_that_were_right():
     sample = Path(lf.__file__).parent / "sample"  # so few lists that the free weights are negative
     files = lf.Input(sample / "dev.nbest.gz", sample / "dev.ref")
-    verdict = lf.evaluate_model(lf.fit(lf.read(files, add="hit-rates")), files)
+    verdict = lf.evaluate_model(lf.fit(lf.read(files, add="hit-rates"), method="xbleu"), files)
     assert verdict.rescored.value > verdict.first.value

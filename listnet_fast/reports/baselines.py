@@ -18,7 +18,7 @@ from ..errors import InputError, printable
 from ..executors.threads import MemoryShards
 from ..features.feature_set import FeatureSet
 from ..formats.base import BATCH_BYTES, Source
-from ..formats.schema import TOTAL, UNLABELLED, ColumnGroup, feature_name
+from ..formats.schema import SYSTEM, TOTAL, UNLABELLED, ColumnGroup, feature_name
 from ..lists.container import Lists
 from ..lists.expectations import Expectations
 from ..lists.preprocessing import Preprocessing
@@ -29,7 +29,7 @@ from ..model.model import Model
 from ..scorers.linear import BatchScorer, Scorer, WeightTable
 from ..tuners.base import weight_places
 from ..tuners.options import TunerOptions
-from ..tuners.rules import FIRST, SYSTEM, rule_name, strongest_rule
+from ..tuners.rules import FIRST, rule_name, strongest_rule
 from .summary import Score
 
 STARTING_WEIGHTS = "the starting weights"

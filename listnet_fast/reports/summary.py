@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -24,12 +23,11 @@ _MOST_WEIGHTS = 40
 class Score(NamedTuple):
     value: float
     length_ratio: float | None  # hypotheses to references, if the metric counts lengths
-    details: Mapping[str, int] = {}  # such as the substitutions, deletions and insertions of WER
 
     @classmethod
     def of(cls, metric: Metric, stats: Floats | Doubles) -> Score:
         sums = summed(stats)
-        return cls(metric.corpus(sums), metric.length_ratio(sums), metric.details(sums))
+        return cls(metric.corpus(sums), metric.length_ratio(sums))
 
 
 def digits(metric: Metric) -> str:
@@ -39,8 +37,7 @@ def digits(metric: Metric) -> str:
 
 def score_line(name: str, metric: Metric, score: Score) -> str:
     ratio = "" if score.length_ratio is None else f"   length ratio {score.length_ratio:.3f}"
-    details = "".join(f"   {count:,} {what}" for what, count in score.details.items())
-    return f"  {name:<11}{format(score.value, digits(metric)):>6}{ratio}{details}"
+    return f"  {name:<11}{format(score.value, digits(metric)):>6}{ratio}"
 
 
 def input_lines(lists: Lists) -> list[str]:
@@ -102,7 +99,9 @@ def score_lines(lists: Lists, fit: Fit) -> list[str]:
     if fit.rule is not None and fit.rule.name != FIRST:
         score = Score.of(metric, lists.best_stats(lists.from_raw(fit.rule.weights)))
         lines.append(f"{score_line('best rule', metric, score)}   ({fit.rule.name})")
-    lines.append(score_line("trained", metric, Score.of(metric, fit.training_sums(lists)[:, None])))
+    trained = fit.training_sums(lists)
+    details = "".join(f"   {count:,} {what}" for what, count in metric.details(trained).items())
+    lines.append(score_line("trained", metric, Score.of(metric, trained[:, None])) + details)
     return [*lines, score_line("oracle", metric, Score.of(metric, lists.best_stats()))]
 
 

@@ -18,11 +18,13 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def test_lightgbms_lists_equal_those_with_qid(run):
+@pytest.mark.parametrize("piece", [5, 1 << 20])
+def test_lightgbms_lists_equal_those_with_qid(run, monkeypatch, piece):
+    monkeypatch.setattr("listnet_fast.formats.speech.archive._CHUNK", piece)
     write_lines("rank.query", [2, 3, ""])
     queries = zip([0, 0, 1, 1, 1], filter(None, RANKED), strict=True)
     write_lines("svm", (line.replace(" ", f" qid:{k} ", 1) for k, line in queries))
-    assert read(write_lines("rank", RANKED)) == read("svm")
+    assert read(write_lines("rank", ["# a comment", *RANKED, "#"])) == read("svm")
     assert lf.fit(lf.read("rank")).weights == lf.fit(lf.read("svm")).weights
     lf.Model({"1": 1.0}).save("model.json")
     assert run("rescore", "--model", "model.json", "--nbest", "rank").lines == RANKED[::4]

@@ -13,7 +13,7 @@ from speech_files import Speech
 
 import listnet_fast as lf
 from listnet_fast.formats import base
-from listnet_fast.formats.speech import kaldi
+from listnet_fast.formats.speech import archive
 from listnet_fast.formats.speech.mlm import Document
 
 DEV = Speech(seed=1)
@@ -52,7 +52,7 @@ def test_ranks_come_in_numeric_order_with_their_scores(kind):
 @pytest.mark.parametrize("order", [list, sorted, lambda x: random.Random(0).sample(x, len(x))])
 @pytest.mark.parametrize("piece", [7, 1 << 20])
 def test_kaldi_lines_and_costs_may_come_in_any_order(order, piece, monkeypatch):
-    monkeypatch.setattr(kaldi, "_CHUNK", piece)
+    monkeypatch.setattr(archive, "_CHUNK", piece)
     monkeypatch.setattr(base, "BATCH_BYTES", 50 * piece)
     lines = order(lines_of(DEV.kaldi("lists")))
     write_lines("costs", sorted(lines_of(DEV.costs("costs")), reverse=True))

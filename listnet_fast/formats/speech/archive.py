@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -12,7 +13,9 @@ from ..._kernels.numbers import line_numbers
 from ..._support.arrays import Doubles, Ints
 from ..._support.texts import Texts
 from ...errors import InputError, at, quoted
-from ..streams import LINE_TOO_LONG, NOT_UTF8
+from ..streams import LINE_TOO_LONG, NOT_UTF8, InputFile
+
+_CHUNK = 1 << 20
 
 
 def whole_lines(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
@@ -85,3 +88,20 @@ def read_archive(pieces: Iterable[bytes], name: str) -> Iterator[Entries]:
             keys, spans = Texts.spans(piece, key_starts, key_ends), (value_starts, ends)
             yield Entries(name, first_line + lines, offset + starts, keys, piece, spans)
         first_line, offset = first_line + count, offset + len(piece)
+
+
+def entries_in(file: InputFile) -> Iterator[Entries]:
+    """Those of an open file of lists, which must have some."""
+    handle, is_empty = file.handle.fileno(), True
+    chunks = (os.pread(handle, _CHUNK, offset) for offset in range(0, file.size, _CHUNK))
+    for entries in read_archive(whole_lines(chunks, file.name), file.name):
+        is_empty = False
+        yield entries
+    if is_empty:
+        raise InputError(f"{file.name}: the file is empty: it holds no hypothesis")
+
+
+def sizes_from(offsets: Ints, file: InputFile) -> Ints:
+    """The bytes from each offset to the next. The last counts a line feed that the file lacks."""
+    end = file.size + (os.pread(file.handle.fileno(), 1, file.size - 1) != b"\n")
+    return np.diff(offsets, append=end)

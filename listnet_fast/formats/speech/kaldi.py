@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -12,7 +11,7 @@ import numpy as np
 
 from ..._kernels.names import Names
 from ..._support.arrays import Ints, ranges
-from ...errors import InputError, at, quoted
+from ...errors import at, quoted
 from ..base import Opening
 from ..head import Head
 from ..streams import InputFile
@@ -20,12 +19,11 @@ from ..text.base import TextFormat
 from ..text.index import Runs
 from ..text.indexed import TextSource
 from ..text.layout import Layout
-from .archive import read_archive, whole_lines
+from .archive import entries_in, sizes_from
 from .output import KeyedOutput
 
 # Ranks have no leading zeros, unlike the serial numbers that end the ids in a file of references.
 _KEY = re.compile(rb"^[ \t]*(\S+)-(0|[1-9]\d{0,8})(?=\s|\Z)", re.MULTILINE)
-_CHUNK = 1 << 20
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -79,10 +77,8 @@ class Kaldi(KeyedOutput, TextFormat):
 
 def _index(file: InputFile, number: int, names: Names) -> Ints:
     """The rows are the members of `Runs`, and last each run's first rank."""
-    handle, found, count = file.handle.fileno(), [], 0
-    chunks = (os.pread(handle, _CHUNK, offset) for offset in range(0, file.size, _CHUNK))
-    last_id = last_rank = -1
-    for entries in read_archive(whole_lines(chunks, file.name), file.name):
+    found, count, last_id, last_rank = [], 0, -1, -1
+    for entries in entries_in(file):
         utterances, ranks = entries.ids_and_ranks()
         ids = names.add(utterances).astype(np.int64)
         goes_on = (np.diff(ids, prepend=last_id) == 0) & (np.diff(ranks, prepend=last_rank) == 1)
@@ -90,12 +86,8 @@ def _index(file: InputFile, number: int, names: Names) -> Ints:
         columns = [column[starts] for column in (ids, entries.offsets, entries.lines, ranks)]
         found.append(np.stack([*columns, count + starts]))
         count, last_id, last_rank = count + len(ids), ids[-1], ranks[-1]
-    if not found:
-        raise InputError(f"{file.name}: the file is empty: it holds no hypothesis")
     ids, offsets, lines, ranks, before = np.hstack(found)
-    # One more byte at the end stands for the line feed that the file lacks.
-    end = file.size + (os.pread(handle, 1, file.size - 1) != b"\n")
-    sizes, rows = np.diff(offsets, append=end), np.diff(before, append=count)
+    sizes, rows = sizes_from(offsets, file), np.diff(before, append=count)
     return np.stack([ids, np.full(len(ids), number), offsets, sizes, lines, rows, ranks])
 
 

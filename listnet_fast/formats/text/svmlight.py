@@ -16,10 +16,11 @@ from ..batch import Batch
 from ..companions import query_file
 from ..head import NUMBER, Head, share
 from ..schema import ColumnGroup
+from ..speech.archive import entries_in, sizes_from
 from ..streams import InputFile, read_utf8
 from . import writing
 from .base import Dialect, TextFormat
-from .index import Runs, index
+from .index import Runs
 from .indexed import TextSource
 from .layout import Layout
 
@@ -81,15 +82,26 @@ class LightGbm(Svmlight):
         sizes, expected = _list_sizes(query, opening.input.encoding), opening.input.per_source
         if expected is not None and (sizes != expected).any():
             raise InputError(f"{query}: not every size is {expected:,}; leave out --per-source")
-        lines, _ = index(files, self, layout, 1, opening.threads)
-        if sizes.sum() != len(lines.id):
-            raise InputError(
-                f"{query}: the sizes add up to {sizes.sum():,}, "
-                f"but {files[0].name} has {len(lines.id):,} hypotheses"
-            )
-        starts = offsets_of(sizes)[:-1]
-        size = np.add.reduceat(lines.size, starts)
-        return lines.take(starts)._replace(id=np.arange(len(sizes)), size=size, rows=sizes), None
+        return _runs(files[0], sizes, query), None
+
+
+def _runs(file: InputFile, sizes: Ints, query: str) -> Runs:
+    """One run for each of the `sizes`, which are those in the file `query`."""
+    starts, count, offsets, lines = offsets_of(sizes)[:-1], 0, [], []
+    for entries in entries_in(file):
+        hypotheses = np.flatnonzero(~entries.keys.start_with("#"))
+        first, last = np.searchsorted(starts, [count, count + len(hypotheses)])
+        leading = hypotheses[starts[first:last] - count]
+        offsets.append(entries.offsets[leading])
+        lines.append(entries.lines[leading])
+        count += len(hypotheses)
+    if count != sizes.sum() or not count:
+        raise InputError(
+            f"{query}: the sizes add up to {sizes.sum():,}, "
+            f"but {file.name} has {count:,} hypotheses"
+        )
+    ids, offset = np.arange(len(sizes)), np.concatenate(offsets)
+    return Runs(ids, 0 * ids, offset, sizes_from(offset, file), np.concatenate(lines), sizes)
 
 
 def _list_sizes(path: str, encoding: str) -> Ints:

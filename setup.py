@@ -65,6 +65,8 @@ setup(
             "wraparound": False,
             "cdivision": True,
             "auto_pickle": False,
+            # Kernels keep no global state, and each already runs without the GIL.
+            "freethreading_compatible": True,
         },
     ),
     cmdclass={"build_ext": BuildKernels},

@@ -9,8 +9,8 @@
 
 /* The three statistics of one order: the hypothesis' n-grams, the reference's, and the matches.
    An order that the reference lacks counts for neither side. */
-LF_INLINE void lf_chrf_order(double *stats, double own, double other, double matches) {
-    stats[0] = other > 0 ? own : 0, stats[1] = other, stats[2] = matches;
+LF_INLINE void lf_chrf_order(double *stats, double total, double other, double matches) {
+    stats[0] = other > 0 ? total : 0, stats[1] = other, stats[2] = matches;
 }
 
 /* Writes statistic s of hypothesis j, against the first of the references that score it best, to

@@ -33,13 +33,13 @@ static void totals_of(const lf_walk *walk, int64_t text, double *totals) {
 }
 
 /* The metric's statistics from the n-gram totals of both sides and the matches. */
-LF_INLINE void lay_out(lf_utility utility, const double *own, const double *other, const double *matches, double *row) {
+LF_INLINE void lay_out(lf_utility utility, const double *totals, const double *other, const double *matches, double *row) {
     if (utility == LF_BY_CHRF) {
-        for (int n = 0; n < LF_CHRF_ORDER; n++) lf_chrf_order(row + 3 * n, own[n], other[n], matches[n]);
+        for (int n = 0; n < LF_CHRF_ORDER; n++) lf_chrf_order(row + 3 * n, totals[n], other[n], matches[n]);
         return;
     }
-    row[0] = own[0], row[1] = other[0];
-    for (int n = 0; n < BLEU_ORDER; n++) row[2 + n] = matches[n], row[2 + BLEU_ORDER + n] = own[n];
+    row[0] = totals[0], row[1] = other[0];
+    for (int n = 0; n < BLEU_ORDER; n++) row[2 + n] = matches[n], row[2 + BLEU_ORDER + n] = totals[n];
 }
 
 static void aggregate(committee *c, double *stats) {
@@ -47,7 +47,7 @@ static void aggregate(committee *c, double *stats) {
     int64_t width = lf_consensus_width(c->utility), clipped[LF_MAX_ORDER];
     for (int64_t r = 0; r < c->rows; r++) {
         const int64_t *weights = (int64_t *)c->weights.data + r * walk->count, whole = ((int64_t *)c->sums.data)[r];
-        double own[LF_MAX_ORDER], mean[LF_MAX_ORDER], matches[LF_MAX_ORDER], row[LF_MAX_STATISTICS];
+        double totals[LF_MAX_ORDER], mean[LF_MAX_ORDER], matches[LF_MAX_ORDER], row[LF_MAX_STATISTICS];
         for (int n = 0; n < walk->order; n++) {
             int64_t sum = 0;
             for (int64_t j = 0; j < walk->count; j++) sum += weights[j] * lf_walk_total(walk, j, n);
@@ -56,20 +56,20 @@ static void aggregate(committee *c, double *stats) {
         lf_walk_from_sum(walk, weights, clipped);
         for (int64_t j = 0; j < walk->count; j++) {
             lf_walk_to(walk, j, whole, clipped);
-            totals_of(walk, j, own);
+            totals_of(walk, j, totals);
             for (int n = 0; n < walk->order; n++) matches[n] = (double)clipped[n] / (double)whole;
-            lay_out(c->utility, own, mean, matches, row);
+            lay_out(c->utility, totals, mean, matches, row);
             for (int64_t s = 0; s < width; s++) stats[(r * width + s) * c->stride + j] = row[s];
         }
     }
 }
 
 /* Adds what hypothesis `judge`, as the reference, gives hypothesis j. */
-LF_INLINE void vote(committee *c, int64_t j, int64_t judge, const double *own, const double *other,
+LF_INLINE void vote(committee *c, int64_t j, int64_t judge, const double *totals, const double *other,
                     const double *matches, double *values) {
     double row[3 * LF_CHRF_ORDER] = {0};
     const lf_utility utility = c->utility;
-    lay_out(utility, own, other, matches, row);
+    lay_out(utility, totals, other, matches, row);
     double value = utility == LF_BY_BLEU ? lf_bleu_value(row, 1) : lf_chrf_value(row, 3 * LF_CHRF_ORDER);
     const int64_t *weights = (int64_t *)c->weights.data + judge;
     for (int64_t r = 0; r < c->rows; r++) values[r * c->stride + j] += value * (double)weights[r * c->walk.count];

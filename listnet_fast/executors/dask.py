@@ -233,8 +233,8 @@ class DaskShards(Shards):
         return DaskShards(self.cluster, self.counts, self, change)
 
     def apply_each(self, function: Callable[..., Shard], args: Sequence[tuple[Any, ...]]) -> Shards:
-        own = [(args[a:b],) for a, b in pairwise(offsets_of(self.counts).tolist())]
-        change = "apply_each", function, own
+        by_worker = [(args[a:b],) for a, b in pairwise(offsets_of(self.counts).tolist())]
+        change = "apply_each", function, by_worker
         return DaskShards(self.cluster, self.counts, self, change)
 
     def merged(self, beside: int = 0) -> Shard:

@@ -66,8 +66,8 @@ class DiskShards(Shards):
 
         def read(number: int) -> Shard:
             record = self.records[number]
-            own = data[record.offset : record.offset + record.size]
-            return self._changed(number, self.store.read(record, own))
+            stored = data[record.offset : record.offset + record.size]
+            return self._changed(number, self.store.read(record, stored))
 
         shards = each(read, range(len(self)), self._threads)
         return MemoryShards(shards, self.threads, self.budget.less(self.size))

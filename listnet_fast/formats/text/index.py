@@ -125,10 +125,10 @@ def index(
     places = np.repeat(np.arange(len(files)), [len(scan[0]) for scan in scans])
     runs = Runs(ids, places, offsets, sizes, lines, rows)
     if not format.has_ids:
-        for file, (own, *_) in zip(files, scans, strict=True):
-            if own[-1] != ids[-1]:
+        for file, (numbered, *_) in zip(files, scans, strict=True):
+            if numbered[-1] != ids[-1]:
                 raise InputError(
-                    f"{file.name} has {own[-1] + 1:,} lists, "
+                    f"{file.name} has {numbered[-1] + 1:,} lists, "
                     f"but {files[-1].name}, which is pooled with it, has {ids[-1] + 1:,}"
                 )
         return runs, None

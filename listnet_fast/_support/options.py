@@ -21,6 +21,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from ..errors import OptionError
+from .registry import Registry
 
 Value = TypeVar("Value")
 Group = TypeVar("Group", bound="Options")
@@ -92,11 +93,15 @@ class Switch(Kind):
 class Choice(Kind):
     def __init__(self, choices: Iterable[str]) -> None:
         self.choices = list(choices)
+        # A registry may know more names than it lists, such as those of interpolated metrics.
+        self._known = choices if isinstance(choices, Registry) else self.choices
         self.metavar = "{" + ",".join(self.choices) + "}"
         self.expected = f"one of {', '.join(self.choices)}"
 
     def convert(self, value: Any) -> str:
-        return self.choices[self.choices.index(value)]
+        if not isinstance(value, str) or value not in self._known:
+            raise ValueError
+        return str(value)
 
 
 class Number(Kind):

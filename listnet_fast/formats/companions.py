@@ -35,7 +35,10 @@ class RankFolder(NamedTuple):
 
 
 def rank_folders(path: Path) -> list[RankFolder]:
-    """Those in a folder, job by job in numeric order. The folder may itself be one of them."""
+    """Those in a folder, job by job in numeric order. `path` may also be one, or its text."""
+    parent, name = os.path.split(path)
+    if name == "text" and _RANK.fullmatch(os.path.basename(parent)):
+        path = parent
     if not os.path.isdir(path):
         return []
     import glob
@@ -45,8 +48,8 @@ def rank_folders(path: Path) -> list[RankFolder]:
         return [RankFolder(os.path.dirname(path), int(own[1]), path)]
     for place in _PLACES:
         found = glob.glob(os.path.join(glob.escape(path), place, "*best_recog"))
-        ranks = [(_RANK.fullmatch(os.path.basename(name)), name) for name in found]
-        if folders := [RankFolder(path, int(rank[1]), name) for rank, name in ranks if rank]:
+        ranks = [(_RANK.fullmatch(os.path.basename(x)), x) for x in found]
+        if folders := [RankFolder(path, int(rank[1]), x) for rank, x in ranks if rank]:
             return sorted(folders, key=lambda folder: folder.numbers)
     return []
 

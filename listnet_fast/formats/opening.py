@@ -15,6 +15,7 @@ from ..errors import InputError, quoted
 from . import FORMATS
 from .base import MAX_LIST_LINES, FileFormat, Opening, Source
 from .columns import read_columns
+from .companions import rank_folders
 from .head import Head
 from .input import Input
 from .read_ahead import open_inputs
@@ -77,7 +78,8 @@ def _open_lists(opening: Opening) -> Source:
 
 def _open_files(opening: Opening) -> Source:
     files = opening.input
-    if files.format == "espnet" or any(map(os.path.isdir, files.nbest_paths)):
+    in_folders = any(os.path.isdir(path) or rank_folders(path) for path in files.nbest_paths)
+    if files.format == "espnet" or in_folders:
         return FORMATS["espnet"]().open([], opening)
     opened = open_inputs(files.nbest_paths, files.encoding, opening.closing, opening.threads)
     if not opened:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from .._support.options import AsGiven, Choice, FileName, Options, Switch, Text, option
 from .._support.tokenizers import TEXT_NORMS
@@ -17,22 +17,13 @@ if TYPE_CHECKING:
     from distributed.deploy import Cluster
 
 
-class _MetricChoice(MetricChoice):
-    """An interpolated metric is none of the listed choices, and has several spellings."""
-
-    def convert(self, value: Any) -> Any:
-        if isinstance(value, str) and value in METRICS:
-            return METRICS[value].name
-        return super().convert(value)
-
-
 @dataclass(frozen=True)
 class MetricOptions(Options):
     """How hypotheses are measured."""
 
     metric: str | FunctionMetric | None = option(
         None,
-        _MetricChoice(METRICS),
+        MetricChoice(METRICS),
         "default: bleu; ter+bleu or ter:0.3+bleu:0.7 interpolates; "
         "--targets are a gain unless this says cost",
     )

@@ -180,6 +180,7 @@ def test_every_way_to_name_espnets_folders():
     assert whole == read(DEV.espnet("one", jobs=1)) == read("decode/logdir")
     assert whole == read([f"decode/logdir/output.{job}" for job in range(1, 12)])
     assert whole == read(sorted(Path("one/logdir/output.1").iterdir()))
+    assert whole == read(sorted(Path("one").glob("logdir/*/*/text")))
     pooled = lf.read(["decode", "one"], DEV.keyed_refs("ref"))
     assert (len(pooled), pooled.counts.repeats) == (len(DEV.keys), len(DEV.rows))
 
@@ -204,6 +205,7 @@ def test_the_files_in_a_folder_are_inputs(run):
             lambda x: [y.replace(" w", " ").replace(" x", " ").replace("y z", "1") for y in x],
             "int2sym.pl",
         ),
+        ("lists", lambda x: ["a-1 ", "0 1 <eps> ", "1 2 w1 1.5,42.6, ", "2 "], "nbest-to-linear"),
         ("costs", lambda x: x[1:], 'no number for 1 hypothesis of lists, such as "0-70-0000-1"'),
         ("costs", lambda x: [*x, x[0]], '"0-70-0000-1" stands twice'),
         ("costs", lambda x: [x[0] + " 2", *x[1:]], "costs:1: the value is"),

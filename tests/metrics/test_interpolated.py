@@ -62,3 +62,9 @@ def test_every_tuner_takes_it_and_the_model_remembers_it(run, dev, heldout, meth
 def test_what_is_no_interpolation_is_refused(dev, name, cause):
     with pytest.raises(lf.InputError, match=cause):
         lf.read(dev.files, metric=name)
+
+
+def test_it_may_stand_among_the_metrics_of_evaluate(run, dev):
+    evaluate = "evaluate --select pairwise-chrf --nbest dev.nbest --ref dev.ref"
+    said = run(*evaluate.split(), "--metric", "ter+bleu,wer").out
+    assert "TER+BLEU" in said and "WER" in said

@@ -24,6 +24,7 @@ from .output import KeyedOutput
 
 # Ranks have no leading zeros, unlike the serial numbers that end the ids in a file of references.
 _KEY = re.compile(rb"^[ \t]*(\S+)-(0|[1-9]\d{0,8})(?=\s|\Z)", re.MULTILINE)
+_LATTICE = re.compile(rb"\S+-\d+\s*\n0[ \t]+\d+[ \t]+\S+")  # a key alone, and then the first arc
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -44,6 +45,8 @@ class Kaldi(KeyedOutput, TextFormat):
     shape = '"utterance-rank words"'
 
     def detect(self, head: Head) -> bool:
+        if _LATTICE.match(head.data):
+            return True
         keys = [found.groups() for line in head.lines if (found := _KEY.match(line))]
         if len(set(keys)) < 0.9 * len(head.lines):
             return False
@@ -56,6 +59,9 @@ class Kaldi(KeyedOutput, TextFormat):
         return Layout(style="kaldi")
 
     def open(self, heads: Sequence[Head], opening: Opening) -> TextSource:
+        if _LATTICE.match(heads[0].data):
+            cause = "these are lattices; pass them through nbest-to-linear and int2sym.pl"
+            raise at(heads[0].file.name, 1, cause)
         files, names = tuple(head.file for head in heads), Names()
         *columns, ranks = np.hstack([_index(file, k, names) for k, file in enumerate(files)])
         runs, keys = Runs(*columns), names.texts()

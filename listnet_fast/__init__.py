@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         evaluate_model,
         fit,
         predict,
+        predict_rows,
         read,
         score_lists,
     )
@@ -51,6 +52,7 @@ __all__ = [
     "function_metric",
     "neural",
     "predict",
+    "predict_rows",
     "read",
     "score_lists",
     "sentence_scores",

@@ -160,6 +160,21 @@ def predict(model: Model | Path, nbest: Nbest, **options: Any) -> list[Doubles]:
     return rescore.scores_by_list(prepared, as_input(nbest))
 
 
+def predict_rows(model: Model | Path, nbest: Nbest, **options: Any) -> Doubles:
+    """The model's score of every hypothesis, in input order: a new column for a flat table.
+
+    Args:
+        model: As for `choose`.
+        nbest: As for `read`.
+        **options: As for `choose`.
+
+    Example:
+        frame["score"] = predict_rows(model, Input(frame, fields={"id": "qid", "text": "reply"}))
+    """
+    prepared = PreparedModel(as_model(model), *split_options(options, Runtime, InputOptions))
+    return rescore.scores_in_input_order(prepared, as_input(nbest))
+
+
 def score_lists(
     nbest: Nbest, refs: Paths = (), *, threads: int | None = None, **options: Any
 ) -> Doubles:

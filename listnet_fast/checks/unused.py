@@ -29,7 +29,11 @@ def describe(counts: Counts) -> list[str]:
     lines = [
         (counts.repeats, ("repeat",), ", counted once in the loss"),
         (counts.same_texts, ("text repeats", "texts repeat"), " with other scores"),
-        (counts.unusable, hypotheses, " with an infinite value or a filler, left out"),
+        (
+            counts.unusable,
+            hypotheses,
+            " left out: a missing or infinite value, a filler, or past --top",
+        ),
         (counts.empty, ("empty hypothesis", "empty hypotheses"), ""),
         (counts.empty_references, ("empty reference",), ""),
         (counts.spare_references, ("reference",), " without a list"),

@@ -98,26 +98,25 @@ def open_systems(opening: Opening) -> SystemsSource:
     name, count = Counter(features).most_common(1)[0]
     if count > 1:
         raise InputError(f"{count} files of --systems would be {name}; give each as NAME=FILE")
-    lists = line_by_line([read_lines(path, opening.input.encoding) for path in paths], paths)
     order = _order_of(features, opening.required)
-    systems, sentences = len(paths), len(lists)
+    in_order = [paths[k] for k in order]
+    lists = line_by_line([read_lines(path, files.encoding) for path in in_order], in_order)
+    texts, bounds = lists.texts, lists.bounds
 
-    # One item per line: its sentence, and the place of its file among `paths`.
-    sentence, file = np.repeat(np.arange(sentences), systems), np.tile(order, sentences)
-    bounds = lists.bounds
+    # By line: its sentence, its system's column, and its place in the files one after another.
+    sentence, column = np.divmod(np.arange(len(texts)), len(paths))
+    input_lines = order[column] * len(lists) + sentence
     if not opening.by_id:
-        sentence, file = (
-            np.tile(np.arange(sentences), systems),
-            np.arange(systems).repeat(sentences),
-        )
-        bounds = np.arange(len(file) + 1)
+        lines, bounds = np.argsort(input_lines), np.arange(len(texts) + 1)
+        texts, sentence, column = texts.take(lines), sentence[lines], column[lines]
+        input_lines = input_lines[lines]
     source = SystemsSource.of(
         bounds,
         tuple(ColumnGroup(features[k], 1, True) for k in order),
-        (file[:, None] == order).astype(np.float64),
-        texts=lists.texts.take(sentence * systems + file),
+        np.eye(len(paths))[column],
+        texts=texts,
         first_file=name_of(paths[0]),
-        input_lines=file * sentences + sentence,
+        input_lines=input_lines,
     )
     assert isinstance(source, SystemsSource)
     return replace(source, format=Systems(), ids=sentence[bounds[:-1]])

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from .._kernels.screen import first_highest
-from .._support.arrays import Bytes, Doubles
+from .._support.arrays import Bytes, Doubles, offsets_of, ranges
 from .._support.progress import Progress, quiet
 from .._support.texts import Texts
 from ..formats.base import Source
@@ -94,3 +94,13 @@ def scores_by_list(model: PreparedModel, files: Input) -> list[Doubles]:
     with ExitStack() as closing:
         lists = model.open(files, closing)
         return aligned_items(model.scored(lists, by_list), lists.source, partial(np.empty, 0))
+
+
+def scores_in_input_order(model: PreparedModel, files: Input) -> Doubles:
+    with ExitStack() as closing:
+        lists = model.open(files, closing)
+        by_list = np.concatenate(list(model.scored(lists, by_line)))
+        sizes, order = lists.source.input_order()
+    starts, scores = offsets_of(sizes), np.empty_like(by_list)
+    scores[ranges(starts[order], starts[order + 1])] = by_list
+    return scores

@@ -308,7 +308,7 @@ def test_infinite_values_and_fillers_are_left_out(run, clean, value):
     extra = [
         f"{i} ||| {REFS[i]} ||| good= 99 bad= {bad} noise= 0 0 ||| {total}" for i in range(0, 40, 3)
     ]
-    assert "14 hypotheses with an infinite value or a filler" in train(run, LINES + extra).err
+    assert "14 hypotheses left out: a missing or infinite value" in train(run, LINES + extra).err
     found, expected = (
         np.hstack([*x.values()]) for x in (Model.load("model.json").weights, clean[0])
     )

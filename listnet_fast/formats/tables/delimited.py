@@ -18,7 +18,7 @@ from ...errors import InputError
 from ..base import Opening
 from ..head import Head
 from .columns import Column
-from .database import Database, identifier, literal
+from .database import Database, literal
 from .fields import fields_of
 from .table import Record, Table, batch_records
 
@@ -73,6 +73,7 @@ class CsvTable(Table):
         self._keys: list[str] = []
         for name in self._header:
             self._keys.append(f"{name}_{len(self._keys) + 1}" if name in self._keys else name)
+        self._cells = [f"c{place}" for place in range(len(self._keys))]  # their names in SQL
         self._record_bytes = 2 * len(head.data) / (head.data.count(b"\n") + 1)
         self._quote = '"'
         if self.delimiter == "\t" and not self._has_valid_quotes(head):
@@ -83,25 +84,25 @@ class CsvTable(Table):
         if _BARE_QUOTES.search(head.data):
             return False
         try:
-            list(self._query("count(*)", 1))
+            list(self._query("count(*)", 1, ""))
         except InputError as error:
             return "quote" not in str(error)
         return True
 
-    def _query(self, selected: str, records: int) -> Iterator[pa.Table]:
-        """Empty rows are passed over, as is the header where files were joined."""
-        cells = [f"c{place}" for place in range(len(self._keys))]
-        differs = (
-            f"coalesce({cell}, '') != {literal(name)}"
-            for cell, name in zip(cells, self._header, strict=True)
-        )
-        wanted = f"WHERE coalesce({', '.join(cells)}) IS NOT NULL AND ({' OR '.join(differs)})"
+    def _is_record(self) -> str:
+        """The clause that passes over empty rows, and the header where files were joined."""
+        if len(self._cells) == 1:
+            return ""
+        pairs = zip(self._cells, self._header, strict=True)
+        differs = " OR ".join(f"coalesce({cell}, '') != {literal(name)}" for cell, name in pairs)
+        return f"WHERE coalesce({', '.join(self._cells)}) IS NOT NULL AND ({differs})"
 
+    def _query(self, selected: str, records: int, where: str) -> Iterator[pa.Table]:
         def query(limit: int) -> str:
             rows = self._database.call(
                 "read_csv",
                 auto_detect=False,
-                columns=dict.fromkeys(cells, "VARCHAR"),
+                columns=dict.fromkeys(self._cells, "VARCHAR"),
                 delim=self.delimiter,
                 quote=self._quote,
                 escape=self._quote,
@@ -110,13 +111,13 @@ class CsvTable(Table):
                 max_line_size=limit,
                 buffer_size=2 * limit,
             )
-            return f"SELECT {selected} FROM {rows} {wanted if len(cells) > 1 else ''}"
+            return f"SELECT {selected} FROM {rows} {where}"
 
         return self._database.batches_within(query, records, MAX_LINE)
 
     def _columns(self, keys: Sequence[str]) -> Iterator[pa.Table]:
-        selected = ", ".join(identifier(f"c{self._keys.index(key)}") for key in keys)
-        for batch in self._query(selected, batch_records(self._record_bytes)):
+        selected = ", ".join(self._cells[self._keys.index(key)] for key in keys)
+        for batch in self._query(selected, batch_records(self._record_bytes), self._is_record()):
             yield batch.rename_columns(keys)
 
     @property

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from ...errors import InputError, ListnetError
 from ..base import FileFormat, Opening, Source
-from ..head import Head
+from ..head import NUMBER, Head
 from ..streams import PARQUET
 
 if TYPE_CHECKING:
@@ -98,7 +98,9 @@ class Csv(TableFormat):
 
     def detect(self, head: Head) -> bool:
         is_named_so = re.search(r"\.[ct]sv(\.\w+)?$", head.file.name.lower()) is not None
-        return head.has_fields or is_named_so
+        # NeMo's "text<TAB>score" has no header, and needs --per-source.
+        ends_in_number = re.search(rb"\t%b\s*$" % NUMBER, head.lines[0]) is not None
+        return head.has_fields or (is_named_so and not ends_in_number)
 
     def table(self, head: Head, opening: Opening) -> Table:
         from .delimited import CsvTable

@@ -20,7 +20,7 @@ from .columns import Column
 from .roles import Roles
 from .source import Grouped, Origin, Runs
 from .table import Table
-from .values import flags_of, strings_of, taken, texts_of
+from .values import flags_of, taken, texts_of, trimmed
 
 # Gives a column's values, converted, and the sizes of the arrays around them.
 Converted = Callable[[Column, Callable[[pa.Array], Any]], tuple[Any, list[Ints]]]
@@ -33,12 +33,6 @@ def _joined(texts: Texts, sizes: Ints, ending: bytes) -> Texts:
     ended = texts.take(np.arange(len(texts)), ending)
     bounds = ended.offsets[offsets_of(sizes)]
     return Texts.spans(ended.data, bounds[:-1], bounds[1:] - len(ending) * (sizes > 0))
-
-
-def _as_ids(items: pa.Array) -> pa.Array:
-    """Spaces around an id do not count, and 7.0 is 7."""
-    strings = pc.utf8_trim_whitespace(strings_of(items))
-    return pc.replace_substring_regex(strings, r"^(\d+)[.,]0+$", r"\1")
 
 
 class _Sentences:
@@ -150,7 +144,7 @@ class Grouping:
             if sizes:
                 texts = _joined(converted(column, texts_of)[0], sizes[0], b"\n").take(records)
             else:
-                texts = converted(column, lambda x: texts_of(_as_ids(taken(x, records))))[0]
+                texts = converted(column, lambda x: texts_of(trimmed(taken(x, records))))[0]
             if (blank := np.diff(texts.offsets) == 0).any():
                 cause = f"{quoted(column.name)} is empty, expected the id of its list"
                 raise table.error(first + int(records[blank.argmax()]), cause)

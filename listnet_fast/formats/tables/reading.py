@@ -25,7 +25,7 @@ from .roles import Roles, roles_of
 from .source import Origin, TableSource
 from .store import Store
 from .table import Table
-from .values import NumberReader, ValueFault, Values, texts_of, values_of
+from .values import NumberReader, ValueFault, Values, texts_of, trimmed, values_of
 
 Result = TypeVar("Result")
 
@@ -72,11 +72,11 @@ class _Candidates:
         places = np.arange(self.count) + np.repeat(shifts, self.sizes)
         return np.where(np.repeat(sizes[0] > 0, self.sizes), places, -1)
 
-    def texts(self, columns: Sequence[Column]) -> Texts:
+    def texts(self, columns: Sequence[Column], convert: Callable[[pa.Array], Texts]) -> Texts:
         """Several columns take turns."""
         found = []
         for column in columns:
-            texts, sizes = self.converted(column, checked_texts)
+            texts, sizes = self.converted(column, convert)
             if (places := self._places(column, sizes, False)) is not None:
                 texts = Texts.concatenate([texts, Texts.of([""])]).take(places % (len(texts) + 1))
             found.append(texts)
@@ -107,7 +107,11 @@ class _Candidates:
         return rows
 
 
-def checked_texts(items: pa.Array) -> Texts:
+def _trimmed_texts(items: pa.Array) -> Texts:
+    return texts_of(trimmed(items))
+
+
+def _checked_texts(items: pa.Array) -> Texts:
     texts = texts_of(items)
     try:
         parsing.check_texts(texts)
@@ -141,9 +145,9 @@ class _Reader:
         for batch in batches:
             candidates = _Candidates(table, roles, batch, first)
             if candidates.count:
-                answers = candidates.texts(roles.answer) if roles.answer else None
+                answers = candidates.texts(roles.answer, _trimmed_texts) if roles.answer else None
                 rows = self._numbers(candidates, roles, readers)
-                self.store.append(rows, candidates.texts(roles.text), answers)
+                self.store.append(rows, candidates.texts(roles.text, _checked_texts), answers)
             self.grouping.add(table, roles, candidates.converted, candidates.sizes, first)
             if not roles.are_flat:
                 self.sizes.append(candidates.sizes)

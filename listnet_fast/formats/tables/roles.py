@@ -72,6 +72,8 @@ def _roles(
         raise InputError(f"{table.name}: there are no records")
     standard = {} if "text" in given else _response_fields(columns)
     fields = standard | given
+    if given and "text" not in fields and table.suffix == ".jsonl":
+        fields = _with_our_keys(columns, given, files, table.name)
     try:
         found = {
             role: [x for name in fields.get(role, ()) for x in _columns(columns, role, name)]
@@ -111,6 +113,24 @@ def _response_fields(columns: Sequence[Column]) -> Fields:
                 fields = {"id": "custom_id", "text": body + text, "score": body + score}
                 return {role: [name] for role, name in fields.items() if name in named}
     return {}
+
+
+def _with_our_keys(columns: Sequence[Column], given: Fields, files: Input, name: str) -> Fields:
+    """In our own JSON lines, the keys keep their roles beside the fields that are given."""
+    keys = {column.key for column in columns if column.examples}
+    if not {("id",), ("text",)} <= {column.steps for column in columns}:
+        return given
+    if "sparse" in keys:
+        raise InputError(f'{name}: lines with "sparse" features cannot be read with --field')
+    if files.refs or files.targets:
+        keys -= {"references", "target"}
+    if files.src:
+        keys -= {"source"}
+    roles = ("id", "text", "score", "target", "references", "source")
+    fields = {role: [role] for role in roles if role in keys} | given
+    if "features" in keys and "features" not in given.get("feature", ()):
+        fields["feature"] = ["features", *given.get("feature", ())]
+    return fields
 
 
 def _columns(columns: Sequence[Column], role: str, name: str) -> list[Column]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -215,7 +216,7 @@ class TableSource(Source):
                 position = np.searchsorted(self.line_bounds, known.argmin(), "right") - 1
                 cause = "a candidate has no target; to leave it out, give no references"
                 raise self.error(int(position), cause)
-        return Batch.from_arrays(
+        batch = Batch.from_arrays(
             self.line_bounds,
             dense if self.given is None else np.hstack([dense, self.given]),
             request,
@@ -223,6 +224,9 @@ class TableSource(Source):
             totals=numbers[:, self.feature_width].copy() if self.has_total else None,
             targets=targets,
         )
+        if (answers := self.store.answers) is not None:
+            batch.answers = partial(answers.take, rows[batch.first_lines()])
+        return batch
 
     def texts_of(self, rows: Ints) -> Texts:
         return without_markers(self.store.texts.take(rows), self.subwords)

@@ -98,6 +98,12 @@ def strings_of(items: pa.Array) -> pa.Array:
     raise ValueFault(0, "holds neither texts nor numbers")
 
 
+def trimmed(items: pa.Array) -> pa.Array:
+    """Ids or answers as strings. Spaces around one do not count, and 7.0 is 7."""
+    strings = pc.utf8_trim_whitespace(strings_of(items))
+    return pc.replace_substring_regex(strings, r"^(\d+)\.0+$", r"\1")
+
+
 def texts_of(items: pa.Array) -> Texts:
     """A null is an empty text."""
     strings = strings_of(items)

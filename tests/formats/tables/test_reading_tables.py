@@ -201,6 +201,30 @@ def test_a_long_record_after_short_ones(tmp_path):
     assert len(read(write(tmp_path / "a.jsonl", items), fields={"text": "t"})) == 10_000
 
 
+def test_answers_are_voted_on(run):
+    texts, answers = ["six", "six", "7 it is", "so 7", "seven", "?"], [6, 6, "7", " 7", 7.0, None]
+    majority = ["rescore", "--select", "majority", "--with-ids", "--field", "answer=a", "--nbest"]
+    records = write("a.json", [{"t": texts, "a": answers}])
+    assert run(*majority, records, "--field", "text=t").lines == ["0 7 it is"]
+    lines = [{"id": 0, "text": text, "a": x} for text, x in zip(texts, answers, strict=True)]
+    assert run(*majority, write("ours.jsonl", lines)).lines == ["0 7 it is"]
+
+
+def test_our_own_keys_keep_their_roles_beside_a_field(tmp_path, expected):
+    lines = [
+        x | {"features": {"lm": x["features"]["lm"]}, "tm": x["features"]["tm"]}
+        for x in tabular.our_lines(ROWS)
+    ]
+    assert (
+        weights(lf.Input(write(tmp_path / "a.jsonl", lines), fields={"feature": "tm"})) == expected
+    )
+
+
+def test_scored_lines_without_a_header_are_no_table(tmp_path):
+    with pytest.raises(lf.InputError, match="--per-source"):
+        read(saved(tmp_path, "a cat\t-1.5\nthe cat\t-2\n", "beams.tsv"))
+
+
 def response(key, *choices):
     return {"id": "batch_req", "custom_id": key, "response": {"body": {"choices": list(choices)}}}
 

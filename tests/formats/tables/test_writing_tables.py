@@ -71,6 +71,12 @@ def test_every_record_is_kept_with_its_choice(run, suffix):
     assert chosen == [marked["listnet_text"] or "" for marked in found]
 
 
+def test_scores_follow_the_rows_of_a_table_in_memory():
+    by_rank = [row for rank in range(6) for row in reversed(ROWS[rank::6])]
+    scores = lf.predict_rows("m.json", lf.Input(by_rank, fields=FLAT))
+    assert scores.tolist() == [row["lm"] for row in by_rank]
+
+
 def test_no_cell_becomes_a_formula(run):
     texts = ["=1+1", "+a", "- item", "@x", " =1", "\t1", "-1.5", "a\rb", "a=b"]
     rows = [

@@ -18,7 +18,9 @@ cdef extern from "json.h" nogil:
 
     ctypedef struct lf_json:
         const uint8_t *p
-        int broken
+        const uint8_t *end
+        uint8_t closer
+        int started, broken
 
     lf_span lf_trim(const uint8_t *start, const uint8_t *end)
     lf_json lf_json_open(lf_span value, uint8_t opener)
@@ -68,7 +70,7 @@ cdef class Strings:
 
 
 cdef class Walker:
-    cdef object line  # the file with spaces for its line feeds, since json.h reads one line
+    cdef object line  # the piece with spaces for its line feeds, since json.h reads one line
     cdef const uint8_t *start
     cdef Strings keys, references, texts
     cdef int64_t[::1] referenced, owners, ranks
@@ -77,7 +79,7 @@ cdef class Walker:
     cdef int fail(self, const uint8_t *place, str expected) except -1:
         raise Malformed(place - self.start, expected)
 
-    def walk(self, bytes data):
+    def walk(self, bytes data, bint is_start, bint is_end):
         cdef int64_t size = len(data), most = data.count(b'"hyp_') + 1, k
         self.line = np.zeros(size + LF_SLACK, np.uint8)
         cdef uint8_t *line = as_bytes(self.line, size)
@@ -89,17 +91,22 @@ cdef class Walker:
         self.referenced, self.owners, self.ranks = np.empty((3, most), np.int64)
         self.scores = np.empty(most)
         cdef lf_span key = lf_span(line, line), value
-        cdef lf_json utterances = lf_json_open(lf_trim(self.start, self.start + size), c"{")
+        cdef lf_span content = lf_trim(line, line + size)
+        cdef lf_json utterances = lf_json_open(content, c"{")
+        cdef int64_t used = 0
+        if not is_start:
+            utterances = lf_json(content.start, content.end, c"}", True, False)
         while lf_json_next(&utterances, &key, &value):
             if not self.keys.add(key):
                 self.fail(key.start, "a string with valid escapes")
             self.add_utterance(value)
-        if utterances.broken or not self.keys.count:
+            used = value.end - self.start
+        if is_end and (utterances.broken or (is_start and not used)):
             self.fail(key.start, "one whole JSON object with a member for each utterance")
         count = self.texts.count
         by_hypothesis = np.asarray(self.owners)[:count], np.asarray(self.ranks)[:count], np.asarray(self.scores)[:count]
         referenced = np.asarray(self.referenced)[: self.references.count]
-        return self.keys.texts(), self.references.texts(), referenced, self.texts.texts(), *by_hypothesis
+        return used, (self.keys.texts(), self.references.texts(), referenced, self.texts.texts(), *by_hypothesis)
 
     cdef int add_utterance(self, lf_span utterance) except -1:
         cdef lf_span key = utterance, value
@@ -157,5 +164,5 @@ cdef bint read_score(lf_span value, double *score) noexcept:
     return is_number
 
 
-def walk(bytes data):
-    return Walker().walk(data)
+def walk(bytes data, bint is_start, bint is_end):
+    return Walker().walk(data, is_start, is_end)

@@ -14,7 +14,7 @@ from speech_files import Speech
 import listnet_fast as lf
 from listnet_fast.formats import base
 from listnet_fast.formats.speech import archive
-from listnet_fast.formats.speech.mlm import Document
+from listnet_fast.formats.speech.mlm import read_utterances
 
 DEV = Speech(seed=1)
 KINDS = ["kaldi", "espnet", "mlm"]
@@ -43,7 +43,9 @@ def first_best(*lists, **options):
 
 
 @pytest.mark.parametrize("kind", ["espnet", "mlm"])
-def test_ranks_come_in_numeric_order_with_their_scores(kind):
+@pytest.mark.parametrize("piece", [50, 1 << 20])
+def test_ranks_come_in_numeric_order_with_their_scores(kind, piece, monkeypatch):
+    monkeypatch.setattr(archive, "_CHUNK", piece)
     found = [(key, text, total) for key, text, _, total in read(written(kind))]
     assert found == [(key, text, score) for key, _, text, score, _ in DEV.rows]
     assert max(rank for _, rank, *_ in DEV.rows) > 10
@@ -255,10 +257,14 @@ def test_bad_espnet_folders_are_named():
         ('"score": ', '"score": NaN, "was": ', "NaN"),
         ('"text": "', '"text": "\\ud800', "valid escapes"),
         ("},", "}", "lists:4: at or after"),
+        ('"2-71-0023"', "2-71", "expected one whole JSON object"),
+        ("\n}", "\n}\n{}", "expected one whole JSON object"),
         ("\n}", "", "expected one whole JSON object"),
     ],
 )
-def test_bad_json_is_named(old, new, cause):
+@pytest.mark.parametrize("piece", [50, 1 << 20])
+def test_bad_json_is_named(old, new, cause, piece, monkeypatch):
+    monkeypatch.setattr(archive, "_CHUNK", piece)
     path = DEV.mlm("lists")
     path.write_text(path.read_text().replace(old, new, 1))
     with pytest.raises(lf.InputError, match=cause):
@@ -278,7 +284,7 @@ def test_json_is_read_as_pythons_own_parser_reads_it_or_refused():
         "b": {
             "ref": None,
             "hyp_1": {"score": None, "text": ""},
-            "hyp_3": {"score": 2, "text": "x"},
+            "hyp_33": {"score": 2, "text": "x"},
         },
     }
     whole, rng, accepted = json.dumps(document, indent=1).encode(), random.Random(0), 0
@@ -289,7 +295,9 @@ def test_json_is_read_as_pythons_own_parser_reads_it_or_refused():
             1, "big"
         )
         try:
-            found = Document.of(bytes(data), "lists")
+            size = rng.choice([1, 9, 1000])
+            chunks = (bytes(data[k : k + size]) for k in range(0, len(data), size))
+            found = list(read_utterances(chunks, "lists"))
         except lf.InputError:
             continue
         try:
@@ -297,8 +305,10 @@ def test_json_is_read_as_pythons_own_parser_reads_it_or_refused():
         except ValueError:
             continue  # such as a number with a leading zero, which is read all the same
         hypotheses = [x for own in utterances.values() for key, x in own.items() if key != "ref"]
-        assert list(found.texts) == [x["text"].strip(" \t\r") for x in hypotheses]
+        assert [text for part in found for text in part.texts] == [
+            x["text"].strip(" \t\r") for x in hypotheses
+        ]
         scores = [-1e999 if x["score"] is None else x["score"] for x in hypotheses]
-        assert found.scores.tolist() == pytest.approx(scores, rel=1e-15)
+        assert [x for part in found for x in part.scores] == pytest.approx(scores, rel=1e-15)
         accepted += 1
     assert accepted > 100

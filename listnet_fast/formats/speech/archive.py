@@ -18,6 +18,10 @@ from ..streams import LINE_TOO_LONG, NOT_UTF8, InputFile
 _CHUNK = 1 << 20
 
 
+def chunks_of(file: InputFile) -> Iterator[bytes]:
+    return (os.pread(file.handle.fileno(), _CHUNK, start) for start in range(0, file.size, _CHUNK))
+
+
 def whole_lines(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
     """The chunks of the file `name`, as pieces that end in a line feed."""
     rest = b""
@@ -92,9 +96,8 @@ def read_archive(pieces: Iterable[bytes], name: str) -> Iterator[Entries]:
 
 def entries_in(file: InputFile) -> Iterator[Entries]:
     """Those of an open file of lists, which must have some."""
-    handle, is_empty = file.handle.fileno(), True
-    chunks = (os.pread(handle, _CHUNK, offset) for offset in range(0, file.size, _CHUNK))
-    for entries in read_archive(whole_lines(chunks, file.name), file.name):
+    is_empty = True
+    for entries in read_archive(whole_lines(chunks_of(file), file.name), file.name):
         is_empty = False
         yield entries
     if is_empty:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from ..._support.texts import TextLists, Texts
 from ...errors import at, quoted
 from ..base import FileFormat, Opening, Source
 from ..head import Head
-from .archive import check_utf8
+from .archive import check_utf8, chunks_of
 from .output import KeyedOutput
 from .ranked import Hypotheses, ranked_source
 
@@ -32,8 +32,8 @@ def is_mlm_scoring(start: bytes) -> bool:
     return _START.match(start.removeprefix(BOM_UTF8)) is not None
 
 
-class Document(NamedTuple):
-    """A file's utterances, and its hypotheses in the order in which they stand."""
+class Utterances(NamedTuple):
+    """Some utterances, and their hypotheses in the order in which they stand."""
 
     keys: Texts
     references: Texts
@@ -43,17 +43,31 @@ class Document(NamedTuple):
     ranks: Ints
     scores: Doubles  # minus infinity for a missing one
 
-    @classmethod
-    def of(cls, data: bytes, name: str) -> Document:
-        data = data.removeprefix(BOM_UTF8)
-        check_utf8(data, name)
+
+def read_utterances(chunks: Iterable[bytes], name: str) -> Iterator[Utterances]:
+    """Those of the file `name`, some at a time."""
+    rest, line, is_start = b"", 1, True
+    chunks = iter(chunks)
+    while True:
+        # At least doubling what is left keeps the time linear, however long an utterance is.
+        added: list[bytes] = []
+        while sum(map(len, added)) <= len(rest) and (chunk := next(chunks, b"")):
+            added.append(chunk)
+        data = b"".join([rest, *added])
+        data = data.removeprefix(BOM_UTF8) if is_start else data
         try:
-            return cls(*mlm_scoring.walk(data))
+            used, members = mlm_scoring.walk(data, is_start, not added)
         except mlm_scoring.Malformed as error:
             place, expected = error.args
             found = quoted(b" ".join(data[place : place + 200].split()))
-            line = data.count(b"\n", 0, place) + 1
+            line += data.count(b"\n", 0, place)
             raise at(name, line, f"at or after {found}, expected {expected}") from None
+        if used:
+            check_utf8(data[:used], name, line)
+            yield Utterances(*members)
+        if not added:
+            return
+        rest, line, is_start = data[used:], line + data.count(b"\n", 0, used), is_start and not used
 
 
 class MlmScoring(KeyedOutput, FileFormat):
@@ -63,13 +77,12 @@ class MlmScoring(KeyedOutput, FileFormat):
     def open(self, heads: Sequence[Head], opening: Opening) -> Source:
         names, parts, references, referenced = Names(), [], [], []
         for run, file in enumerate(head.file for head in heads):
-            file.handle.seek(0)
-            found = Document.of(file.handle.read(), file.name)
-            ids = names.add(found.keys).astype(np.int64)
-            owners = ids[found.owners]
-            parts.append(Hypotheses(file.name, run, owners, found.ranks, found.texts, found.scores))
-            references.append(found.references)
-            referenced.append(ids[found.referenced])
+            for found in read_utterances(chunks_of(file), file.name):
+                ids = names.add(found.keys).astype(np.int64)
+                columns = ids[found.owners], found.ranks, found.texts, found.scores
+                parts.append(Hypotheses(file.name, run, *columns))
+                references.append(found.references)
+                referenced.append(ids[found.referenced])
         source = ranked_source(parts, names.texts(), heads[0].file.name, self)
         lists, firsts = np.unique(np.concatenate(referenced), return_index=True)
         if not len(lists):

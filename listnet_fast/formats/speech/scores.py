@@ -13,7 +13,7 @@ from ..._support.texts import Texts
 from ...errors import InputError, counted, note, quoted
 from ..base import Source
 from .archive import read_archive
-from .mlm import Document
+from .mlm import read_utterances
 
 _RANK_BITS = 32
 
@@ -32,10 +32,10 @@ def archive_scores(pieces: Iterable[bytes], name: str, finite: bool) -> Iterator
 
 def mlm_scores(pieces: Iterable[bytes], name: str, finite: bool) -> Iterator[Scores]:
     """From the JSON that `mlm score` writes."""
-    document = Document.of(b"".join(pieces), name)
-    if finite and not np.isfinite(document.scores).all():
-        raise InputError(f'{name}: a "score" is missing or infinite, expected a finite number')
-    yield Scores(document.keys.take(document.owners), document.ranks, document.scores)
+    for found in read_utterances(pieces, name):
+        if finite and not np.isfinite(found.scores).all():
+            raise InputError(f'{name}: a "score" is missing or infinite, expected a finite number')
+        yield Scores(found.keys.take(found.owners), found.ranks, found.scores)
 
 
 def by_line(scores: Iterable[Scores], source: Source, name: str) -> Doubles:

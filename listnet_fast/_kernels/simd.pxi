@@ -57,6 +57,11 @@ cdef inline Lanes exp_negative(Lanes x) noexcept nogil:
     return where_above(x, splat(-40), mul(series, power_of_two(shifted)), splat(0))
 
 
+# Columns are more streams than a processor follows by itself, so rows this far on are asked for.
+cdef enum:
+    AHEAD = 64
+
+
 cdef void scores(const float *x, int64_t stride, int64_t width, int64_t n, const float *w, bint adding, float *out) noexcept nogil:
     cdef int64_t j = 0, f
     cdef Lanes low, high, weight
@@ -64,6 +69,8 @@ cdef void scores(const float *x, int64_t stride, int64_t width, int64_t n, const
         low = load(out + j) if adding else splat(0)
         high = load(out + j + LANES) if adding else splat(0)
         for f in range(width):
+            prefetch(x + f * stride + j + AHEAD)
+            prefetch(x + f * stride + j + AHEAD + LANES)
             weight = splat(w[f])
             low = mul_add(weight, load(x + f * stride + j), low)
             high = mul_add(weight, load(x + f * stride + j + LANES), high)
@@ -73,6 +80,7 @@ cdef void scores(const float *x, int64_t stride, int64_t width, int64_t n, const
     if j < n:
         low = load(out + j) if adding else splat(0)
         for f in range(width):
+            prefetch(x + f * stride + j + AHEAD)
             low = mul_add(splat(w[f]), load(x + f * stride + j), low)
         store(out + j, low)
 

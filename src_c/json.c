@@ -140,7 +140,7 @@ int lf_json_is_valid(lf_span value) { return is_valid(value, 200); }
 
 lf_key lf_json_key(lf_span key) {
     static const char NAMES[][16] = {"id",     "text",   "features",    "sparse",      "score",        "target", "references",
-                                     "source", "answer", "sentence_id", "translation", "translations", "scores"};
+                                     "source", "sentence_id", "translation", "translations", "scores"};
     uint8_t plain[6 * sizeof *NAMES];
     const uint8_t *name = key.start + 1, *end = key.end - 1;
     if (end - name >= (int64_t)sizeof plain) return LF_KEY_OTHER;

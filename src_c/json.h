@@ -28,7 +28,7 @@ int lf_json_is_valid(lf_span value);
 /* The members that mean something on a line. */
 typedef enum {
     LF_KEY_ID, LF_KEY_TEXT, LF_KEY_FEATURES, LF_KEY_SPARSE, LF_KEY_SCORE, LF_KEY_TARGET, LF_KEY_REFERENCES, LF_KEY_SOURCE,
-    LF_KEY_ANSWER, LF_KEY_SENTENCE_ID, LF_KEY_TRANSLATION, LF_KEY_TRANSLATIONS, LF_KEY_SCORES, LF_KEY_OTHER,
+    LF_KEY_SENTENCE_ID, LF_KEY_TRANSLATION, LF_KEY_TRANSLATIONS, LF_KEY_SCORES, LF_KEY_OTHER,
 } lf_key;
 
 /* Which of them a key names, however it is escaped. */

@@ -65,12 +65,15 @@ class _Keeper:
         self._spilled: dict[int, _Spilled] = {}
         self._store: Store | None = None
         self._all_names = Names()
+        self._counted: dict[int, int] = {}  # how many of each part's names are among those
 
-    def count_names(self, names: Names) -> None:
+    def count_names(self, part: Source, names: Names) -> None:
         """Refuses sparse features as soon as they are more than a tuner could solve for."""
         if len(names) > FEW_SPARSE:
+            new = names.texts().part(self._counted.get(part.first, 0), len(names))
             with self._lock:
-                self._all_names.add(names.texts())
+                self._counted[part.first] = len(names)
+                self._all_names.add(new)
                 count = len(self._all_names)
             self.reserve(count)
 
@@ -141,12 +144,12 @@ def build_within(
     job.feature_set.context = job.feature_set.context._replace(reserve=keeper.reserve)
     read = job.reader(progress)
 
-    def one_shard(first: list[Batch], others: Iterator[Batch]) -> Iterator[Batch]:
+    def one_shard(part: Source, first: list[Batch], others: Iterator[Batch]) -> Iterator[Batch]:
         """No batch stays in memory while the next one is read."""
         size = 0
         for batch in chain(first, others):
             first.clear()
-            keeper.count_names(batch.names)
+            keeper.count_names(part, batch.names)
             yield batch
             size += row_bytes * len(batch.dense)
             size += 2 * batch.sparse.values.nbytes if batch.sparse else 0
@@ -159,7 +162,7 @@ def build_within(
             part = replace(part, work_bounds=part.work // 2)  # half as many batches to set up
         batches = read(part)
         while first := list(islice(batches, 1)):
-            keeper.add(*build_shard(one_shard(first, batches), job.metric))
+            keeper.add(*build_shard(one_shard(part, first, batches), job.metric))
 
     each(build, job.parts(readers), readers)
     return keeper.result(threads)

@@ -1,5 +1,6 @@
 """--max-memory: the same model from disk, and memory that stays within the bound."""
 
+import gzip
 import resource
 import subprocess
 import sys
@@ -25,9 +26,9 @@ sys.exit(status != 0)
 """
 
 
-def peak(folder, command, *options, status=0):
+def peak(folder, command, *options, status=0, threads=1):
     argv = [sys.executable, "-S", "-c", PEAK, sys.executable, "-m", f"listnet_fast.{command}"]
-    argv += [*map(str, options), "--threads", "1"]
+    argv += [*map(str, options), "--threads", str(threads)]
     done = subprocess.run(argv, cwd=folder, check=False, stdout=subprocess.PIPE)
     assert done.returncode == status
     return int(done.stdout)
@@ -77,6 +78,14 @@ def test_peak_memory_stays_within_the_bound(wide):
     free = peak(wide, "train", *options, "free.json")
     assert peak(wide, "train", *options, "bound.json", "--max-memory", "80M") < 80e6 < free
     assert (wide / "free.json").read_bytes() == (wide / "bound.json").read_bytes()
+
+
+def test_unpacking_many_files_stays_within_the_bound(wide):
+    packed, names = gzip.compress((wide / "few.nbest").read_bytes(), 1), "abcdefgh"
+    for name in names:
+        (wide / name).write_bytes(packed)
+    options = "--ref", "ref", "--trust-refs", "--pure", "--max-memory", "80M", "--out", "m.json"
+    assert peak(wide, "train", "--nbest", *names, *options, threads=8) < 80e6
 
 
 @pytest.mark.parametrize(

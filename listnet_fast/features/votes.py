@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from .._kernels.alike import distinct_texts
 from .._support.arrays import Doubles
-from .._support.options import Options, Pattern, option
+from .._support.options import Options, Pattern, Switch, option
 from .._support.texts import Texts
+from ..errors import InputError
+from ..formats.base import Source
 from ..formats.batch import Batch
 from .base import Context, Feature
 
@@ -18,6 +21,7 @@ from .base import Context, Feature
 @dataclass(frozen=True)
 class AnswerOptions(Options):
     answer: str | None = option(None, Pattern("REGEX"), "finds the answer in a text")
+    from_field: bool = option(False, Switch(), "the input gives each hypothesis' answer")
 
 
 def answer_in(text: str, pattern: re.Pattern[str]) -> str:
@@ -33,6 +37,12 @@ class Votes(Feature):
 
     Options = AnswerOptions
 
+    def settle(self, sources: Sequence[Source]) -> None:
+        has_field = next(iter(sources[0].part(0, 1).batches())).answers() is not None
+        if has_field and self.options.answer is None:
+            self.options = AnswerOptions(from_field=True)
+            self.spec = self.spec._replace(options=self.options.settings())
+
     def compute(self, batch: Batch, context: Context) -> Doubles:
         answers = self._answers(batch)
         if answers is None:
@@ -45,7 +55,12 @@ class Votes(Feature):
     def _answers(self, batch: Batch) -> Texts | None:
         """By row; None if the whole text is the answer."""
         if self.options.answer is None:
-            return batch.answers()
+            answers = batch.answers()
+            if answers is None and self.options.from_field:
+                raise InputError(
+                    "the model counts votes for answers: give --field answer=COLUMN or --answer"
+                )
+            return answers
         pattern = re.compile(self.options.answer)
         found = Texts.of(answer_in(text, pattern).strip() for text in batch.texts.texts)
         return found.take(batch.text_of)

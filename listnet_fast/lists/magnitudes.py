@@ -8,6 +8,7 @@ import numpy as np
 
 from .._support.arrays import Doubles, Floats, Ints, ranges
 from .container import Lists
+from .scales import with_feature_scales
 from .shard import Shard
 
 _LISTS, _ROWS = 128, 9  # the size of the sample
@@ -27,6 +28,15 @@ def without_outliers(lists: Lists, variances: Doubles) -> Lists:
     if not len(columns):
         return lists
     return replace(lists, shards=lists.shards.apply(_clipped, columns, limits[columns]))
+
+
+def scaled_without_outliers(lists: Lists) -> Lists:
+    """The same values, scaled by the spreads that they would have without the far ones."""
+    clipped = without_outliers(lists, np.square(lists.spread * lists.scale))
+    if clipped is lists:
+        return lists
+    clipped = with_feature_scales(clipped)
+    return replace(lists.scaled(clipped.scale), spread=clipped.spread)
 
 
 def sparse_magnitudes(lists: Lists) -> tuple[Doubles, Doubles]:

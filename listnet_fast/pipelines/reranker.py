@@ -78,6 +78,7 @@ class Reranker:
         scores: Sequence[float] | None = None,
         features: Mapping[str, Sequence[Any]] | None = None,
         source: str | None = None,
+        answers: Sequence[str] | None = None,
     ) -> Ranking:
         """Ranks the hypotheses of one sentence or prompt.
 
@@ -87,6 +88,7 @@ class Reranker:
             features: Further scores by name, with one value for each text. A value may be a list
                 of numbers, for a feature with several, or None if it is missing.
             source: The source sentence or prompt, if a feature of the model uses it.
+            answers: What each text votes for, if not for itself; "" for no answer.
         """
         hypotheses, preprocessing = (
             encoded(items_of(texts, "texts"), "texts"),
@@ -112,6 +114,11 @@ class Reranker:
         )
         if source is not None:
             batch.sources = TextLists.singletons(encoded([source], "source"))
+        if answers is not None:
+            ballots = encoded(items_of(answers, "answers"), "answers")
+            if len(ballots) != count:
+                raise InputError(f"there are {len(ballots)} answers for {count} texts")
+            batch.answers = lambda: ballots.take(batch.first_lines())
         found = bound.scores(batch).take(batch.row_of)
         order = (-found).argsort(kind="stable")
         return Ranking(order.item(0), order, found)

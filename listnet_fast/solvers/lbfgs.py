@@ -11,7 +11,6 @@ from .._support.arrays import Doubles, dot
 from .problem import NOISE, Objective, Penalty, backtrack
 
 _MEMORY = 8
-_PATIENCE = 3  # steps in a row that gain too little
 
 
 def lbfgs(
@@ -21,12 +20,13 @@ def lbfgs(
     tolerance: float = NOISE,
     passes: int = 500,
     precondition: Callable[[Doubles], Doubles] = np.copy,
+    patience: int = 3,
 ) -> Doubles:
     """The weights that minimise the objective with its penalty (Nocedal and Wright, algorithm 7.5).
 
     s is a step in the weights, y the change in the gradient over it, and gamma = s . y / y . y
     scales the first guess at the inverse Hessian. `precondition` multiplies by that guess, and
-    returns a new array.
+    returns a new array. It stops after `patience` steps in a row that gain less than `tolerance`.
     """
 
     def evaluate(point: Doubles) -> tuple[float, Doubles]:
@@ -51,7 +51,7 @@ def lbfgs(
         s, y = new_weights - weights, new_gradient - gradient
         idle = idle + 1 if loss - new_loss < tolerance else 0
         weights, loss, gradient = new_weights, new_loss, new_gradient
-        if idle == _PATIENCE:
+        if idle == patience:
             break
         if (sy := dot(s, y)) > 0:
             history.append((s, y, sy))

@@ -17,11 +17,12 @@ from .base import starting_point
 from .direction import UniformMoments, prior_weights
 from .folds import Folds
 from .options import PenalisedOptions
-from .refine import RIDGE, Refinement, calibrate_temperature, frozen_part
+from .refine import RIDGE, Refinement, Stopping, calibrate_temperature, frozen_part
 from .validation import Trial, best_trial
 
 _TOLERANCE = 1e-3  # of the ListNet loss; only the direction is kept
 _STEPS = 30
+_EARLY = Stopping(3e-3, 1)  # more steps would only fit each fold's noise
 _MOST_DOUBT = 0.5  # below 1, so that even a few lists can outvote a decoder that is wrong
 _LEAST_FROZEN = 0.1  # of their share in the starting weights, should ListNet want them reversed
 
@@ -34,7 +35,10 @@ class Learner:
         _, free = starting_point(lists, options)
         self.known, self._known_name = prior_weights(lists, options)
         self._refinement = Refinement(
-            lists, options, lambda part: _start(part, self.known[: part.size], free[: part.size])
+            lists,
+            options,
+            lambda part: _start(part, self.known[: part.size], free[: part.size]),
+            _EARLY,
         )
         self.strengths, self.path = self._refinement.strengths, self._refinement.path
 

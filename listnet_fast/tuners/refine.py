@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +24,6 @@ PRIOR = 8.0  # the prior's precision, in units of the features' covariance in on
 RIDGE = 1e-3  # added to correlations, so that collinear features get no huge opposite weights
 _L2_BY_LIST = (128, 32, 8, 2, 0.5, 0.125, 0.03)  # the candidates, times the number of lists
 _CURVATURE = 0.03  # roughly the objective's, per unit of score variance; it sets the first step
-_TOLERANCE = 1e-3  # in spreads of the sentence-level metric
 _STEPS = 20
 
 _ENTROPY = 0.5  # the share of a uniform choice's entropy that is left at the start
@@ -48,6 +48,11 @@ def calibrate_temperature(lists: Lists, weights: Doubles, uniform: float) -> Dou
     return min(factor, _SHARPEST) * weights
 
 
+class Stopping(NamedTuple):
+    tolerance: float = 1e-3  # in spreads of the sentence-level metric
+    patience: int = 3  # steps in a row that gain less than that
+
+
 class Refiner:
     """Maximises the expected metric under a Gaussian prior around given weights.
 
@@ -56,7 +61,8 @@ class Refiner:
     plain L2 on values of about unit size.
     """
 
-    def __init__(self, lists: Lists, free: Flags) -> None:
+    def __init__(self, lists: Lists, free: Flags, stopping: Stopping = Stopping()) -> None:
+        self.stopping = stopping
         self.few = lists.width if lists.width <= MOST_FOR_NEWTON else 0
         self.free = free[: self.few]
         dense = np.ones(lists.width - self.few)
@@ -87,7 +93,8 @@ class Refiner:
             curvature = precision + _CURVATURE * np.append(np.ones(rank), self.variances)
             guess = 1 / np.where(curvature > 0, curvature, 1)
             penalty = Penalty(precision, np.ones(len(point), np.bool_))
-            point = lbfgs(watched, point, penalty, _TOLERANCE, _STEPS, guess.__mul__)
+            tolerance, patience = self.stopping
+            point = lbfgs(watched, point, penalty, tolerance, _STEPS, guess.__mul__, patience)
             yield weights_at(point)
 
     def _basis(self, lists: Lists, centre: Doubles) -> Doubles:
@@ -107,10 +114,14 @@ class Refinement:
     """
 
     def __init__(
-        self, lists: Lists, options: PenalisedOptions, start: Callable[[Lists], Doubles]
+        self,
+        lists: Lists,
+        options: PenalisedOptions,
+        start: Callable[[Lists], Doubles],
+        stopping: Stopping = Stopping(),
     ) -> None:
         self._given, free = starting_point(lists, options)
-        self._start, self._refiner = start, Refiner(lists, free)
+        self._start, self._refiner = start, Refiner(lists, free, stopping)
         self._label = lists.metric.label
         self.frozen = frozen_part(lists, lists.from_raw(self._given), free)
         if options.l2 is not None:

@@ -13,6 +13,7 @@ from ..executors.budget import WEIGHT_BYTES
 from ..features import AUTO, LEARNT
 from ..formats.schema import ORDER
 from ..lists.container import Lists
+from ..lists.magnitudes import scaled_without_outliers
 from ..lists.sorting import is_sorted_by_metric
 from .base import Fit, Tuner, starting_point
 from .options import TunerOptions
@@ -45,14 +46,16 @@ def tune(lists: Lists, options: TunerOptions, progress: Progress = quiet) -> Fit
     if lists.column(ORDER) is not None and is_sorted_by_metric(lists):
         options = replace(options, freeze=(*options.freeze, ORDER))
     if not lists.preprocessing.has(*LEARNT):
+        lists = scaled_without_outliers(lists) if options.is_default else lists
         return _finished(tuner_of(options)(lists, options, progress), lists, options)
 
     from .auto import tune_with_hit_rates
     from .hit_rates import HitRates
 
     rates, choosing = HitRates(lists), lists.preprocessing.has(AUTO)
-    fit = tune_with_hit_rates(tuner_of(options), rates.lists, options, choosing, progress)
-    return rates.spread_out(_finished(fit, rates.lists, options))
+    lists = scaled_without_outliers(rates.lists) if options.is_default else rates.lists
+    fit = tune_with_hit_rates(tuner_of(options), lists, options, choosing, progress)
+    return rates.spread_out(_finished(fit, lists, options))
 
 
 def _finished(fit: Fit, lists: Lists, options: TunerOptions) -> Fit:

@@ -203,3 +203,9 @@ def test_references_after_three_title_lines(case):
     Path("titled").write_text("a\nb\nc\n" + (CASES / "wrong-references/dev.ref").read_text())
     train = f"train --nbest {CASES}/wrong-references/dev.nbest --ref titled --out m.json"
     assert "3 lines later" in case("", train, fails=True).err
+
+
+def test_lists_whose_only_score_is_their_order_lose_nothing(case):
+    lists = "--nbest beams.txt --per-source 4"
+    case("order-only", f"train {lists} --ref ref --metric wer --out out.json")
+    assert case("", f"rescore --model out.json {lists}").out == Path("ref").read_text()

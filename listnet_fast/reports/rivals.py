@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import os
+import re
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from ..formats.input import Input
 from ..formats.memory import without_markers
 from ..formats.opening import open_source
 from ..formats.sentences import read_sentences
-from ..formats.streams import Path, name_of, read_chunks
+from ..formats.streams import Path, name_of, read_chunks, read_utf8
 from ..loading.building import measure
 from ..loading.inspection import Inspected
 from ..metrics.base import Metric
@@ -106,6 +106,7 @@ class Rival:
         self, like: PreparedModel, lists: Inspected, files: Input, metrics: Sequence[Metric]
     ) -> list[tuple[Texts, list[Floats]]]:
         source, parts = lists.source, []
+        files = files._replace(encoding=_encoding_of(self.path, files))
         outputs = _records(self.path, source, files) if source.format.writes_records else None
         if outputs is None:
             outputs = _lines(self.path, lists, files.encoding, like.options.trust_refs)
@@ -139,14 +140,20 @@ def _measure(batch: Batch, texts: Texts, targets: Doubles | None, metric: Metric
 
 
 def _is_model(path: Path) -> bool:
-    """A model is one JSON object with weights; a damaged one is known by its name."""
-    data = b"".join(read_chunks(path, "latin-1"))
-    with suppress(ValueError, RecursionError):
-        first_line = json.loads(data.partition(b"\n")[0])
-        return isinstance(first_line, dict) and "weights" in first_line
-    return os.fspath(path).endswith(".json") or (
-        data.lstrip(b"\xc3\xaf\xc2\xbb\xbf").startswith(b"{") and b'"weights"' in data
-    )
+    """Whether it is a JSON object with a format number and, unless it is cut off, weights."""
+    text = b"".join(read_chunks(path, "latin-1")).decode()  # in which any bytes are text
+    if not re.match(r"[^ -~]*\s*\{", text) or not re.search(r'"format"\s*:\s*\d', text):
+        return False
+    return '"weights"' in text or os.fspath(path).endswith(".json")
+
+
+def _encoding_of(path: Path, files: Input) -> str:
+    """`rescore` writes UTF-8 whatever it reads. Any other output is encoded as the lists are."""
+    try:
+        read_utf8(path)
+    except InputError:
+        return files.encoding
+    return "utf-8"
 
 
 def _lines(path: Path, lists: Inspected, encoding: str, trusted: bool) -> Texts:

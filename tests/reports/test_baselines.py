@@ -314,3 +314,37 @@ def test_word_errors_are_shown_by_kind(run):
     text = run(*EVALUATE, "--metric", "wer", "--baseline", "first").out
     assert "substitutions 1 to 0, deletions 0 to 1, insertions 1 to 0" in text
     assert verdict(run, "--metric", "wer")["rescored"]["deletions"] == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
+def test_an_output_is_utf8_or_encoded_as_the_lists(run, heldout, encoding):
+    def save(path, lines, encoding="latin-1"):
+        Path(path).write_text("".join(f"{x.replace('w1', 'é')}\n" for x in lines), encoding)
+
+    save("test.nbest", heldout.lines()), save("test.ref", heldout.refs)
+    save("out.txt", heldout.chosen(), encoding)
+    lf.Model({"good": 1, "bad": -2}).save("m.json")
+    assert verdict(run, "--encoding", "latin-1", "--baseline", "out.txt")["changed"] == 0
+
+
+@pytest.mark.parametrize("output", ["out.csv", "out.json"])
+def test_the_rows_that_rescore_writes_for_a_table_are_a_baseline(run, heldout, output):
+    pandas = pytest.importorskip("pandas")
+    rows = [{"q": i, "reply": text} for i, texts in enumerate(heldout.texts) for text in texts]
+    if output.endswith("csv"):
+        pandas.DataFrame(rows).to_csv(table := "t.csv", index=False)
+    else:
+        Path(table := "t.json").write_text(json.dumps(rows))
+    lists = (
+        "--select",
+        "pairwise-chrf",
+        "--nbest",
+        table,
+        "--field",
+        "id=q",
+        "--field",
+        "text=reply",
+    )
+    run("rescore", *lists, "--out", output)
+    text = run("evaluate", *lists, "--ref", "test.ref", "--baseline", output).out
+    assert text.endswith(f"the same as the output in {output}.\n")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -228,6 +229,8 @@ def evaluate_model(
     _, runtime, checks = split_options(options, MetricOptions, Runtime, InputOptions)
     given = {"metric": metric, "baseline": baseline, "also_metric": also_metric}
     scoring, asked = with_metrics(options | given)
+    if asked.answer:
+        checks = replace(checks, answer=None)
     prepared, files = PreparedModel(as_model(model), runtime, checks), as_input(nbest, refs)
     if report is not None:
         others = [path for path in (model, baseline) if not isinstance(path, Model)]

@@ -43,9 +43,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    scoring, asked = with_metrics(vars(args))
+    if asked.answer:
+        args.answer = None
     files, model = options.input_of(args), model_of(args)
     options.refuse_shared_stdin(files, Input(args.baseline or ()))
-    scoring, asked = with_metrics(vars(args))
     with Bar() as bar:
         name = args.select or os.path.basename(args.model)
         verdict = evaluate_and_report(model, files, scoring, asked, args.report, name, bar)

@@ -18,7 +18,7 @@ from ..errors import InputError, printable
 from ..executors.threads import MemoryShards
 from ..features.feature_set import FeatureSet
 from ..formats.base import BATCH_BYTES, Source
-from ..formats.schema import SYSTEM, TOTAL, UNLABELLED, ColumnGroup, feature_name
+from ..formats.schema import SYSTEM, TOTAL, ColumnGroup, feature_name
 from ..lists.container import Lists
 from ..lists.expectations import Expectations
 from ..lists.preprocessing import Preprocessing
@@ -28,8 +28,7 @@ from ..metrics.base import Metric
 from ..model.model import Model
 from ..scorers.linear import BatchScorer, Scorer, WeightTable
 from ..tuners.base import weight_places
-from ..tuners.options import TunerOptions
-from ..tuners.rules import FIRST, rule_name, strongest_rule
+from ..tuners.rules import FIRST, is_given, rule_name, strongest_rule
 from .summary import Score
 
 STARTING_WEIGHTS = "the starting weights"
@@ -98,22 +97,18 @@ def strongest_simple(metric: Metric, first: Baseline, others: Sequence[Baseline]
     return strongest(metric, [*systems, first, *others])._replace(is_strongest=True)
 
 
-def is_in_input(name: str) -> bool:
-    """Whether a feature or column is one of the input's own scores, and not a computed one."""
-    return not name.startswith("@") or name.startswith((TOTAL, UNLABELLED))
-
-
 def rules_of_lists(lists: Lists) -> list[ByColumn]:
-    """The strongest rule among the input's own scores, unless that is the first hypothesis."""
-    if not lists.gain_spread:
-        return []
-    computed = tuple(group.name for group in lists.groups if not is_in_input(group.name))
-    rule = strongest_rule(lists, TunerOptions(freeze=computed))
-    return [ByColumn(rule.column, rule.sign)] if rule.column else []
+    """The total, and the strongest rule among the input's own scores if it is by a column."""
+    rules = []
+    if lists.column(TOTAL) is not None:
+        rules.append(ByColumn(TOTAL, lists.expectations.total_sign))
+    if lists.gain_spread and (rule := strongest_rule(lists)).column:
+        rules.append(ByColumn(rule.column, rule.sign))
+    return rules
 
 
 def rules_of_source(source: Source, metric: Metric, threads: int) -> list[ByColumn]:
-    """The same for lists that are streamed, from batches spread over all of them; and the total."""
+    """The same for lists that are streamed, from batches spread over all of them."""
     parts = source.split(BATCH_BYTES)
     parts = parts[:: -(-len(parts) // _SEARCHED_BATCHES)]
     job = Job(parts, FeatureSet([], source.schema), metric)
@@ -124,6 +119,7 @@ def rules_of_source(source: Source, metric: Metric, threads: int) -> list[ByColu
     kept, sign = MemoryShards(shards, threads), source.schema.total_sign
     lists = assemble(kept, reports, job.feature_set.groups, metric, Preprocessing(), threads, True)
     rules = rules_of_lists(replace(lists, expectations=Expectations(total_sign=sign)))
+    # Even a total that no model may use, such as that of pooled runs, is a rule.
     return [ByColumn(TOTAL, sign), *rules] if source.has_total else rules
 
 
@@ -145,7 +141,7 @@ def rules_of_model(model: Model) -> list[ByColumn]:
     )
     if len(alone := list(islice(weighted, 2))) == 1:
         rules += alone
-    return [rule for rule in rules if is_in_input(rule.column)]
+    return [rule for rule in rules if is_given(rule.column)]
 
 
 def rules_by_feature(

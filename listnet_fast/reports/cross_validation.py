@@ -88,10 +88,11 @@ class Folds:
         if not options.has_rival:
             return [_simple_baseline(lists, options, tuner) for lists in self.by_metric]
         sets, reading = _origin(self.lists)
-        reader = Model({}, preprocessing=self.lists.preprocessing._replace(features=()))
-        like = PreparedModel(reader, reading.runtime, reading.input)
+        columns = dict.fromkeys(sets[0].features, 0.0)
+        reader = Model(columns, preprocessing=self.lists.preprocessing._replace(features=()))
+        like = PreparedModel(reader, reading.runtime, replace(reading.input, answer=None))
         with ExitStack() as closing:
-            rival = Rival(options.baseline, closing)
+            rival = Rival(options.baseline, closing, answer=reading.input.answer)
             found = rival.baselines(like, sets, [lists.metric for lists in self.by_metric])
         return [x._replace(stats=x.stats[:, self.lists.ids], texts=None) for x in found]
 

@@ -71,7 +71,7 @@ def evaluate(
     with ExitStack() as closing:
         rival = None
         if options.has_rival:
-            rival = Rival(options.baseline, closing)
+            rival = Rival(options.baseline, closing, answer=options.answer or model.options.answer)
         elif start and options.baseline == BEST:
             rival = Rival(start, closing, STARTING_WEIGHTS)
         if rival:

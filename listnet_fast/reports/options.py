@@ -15,7 +15,7 @@ from ..metrics import METRICS
 from ..metrics.function import FunctionMetric, MetricChoice
 from ..model.model import Model
 
-FIRST, BEST, FEATURE = "first", "best", "feature:"
+FIRST, BEST, FEATURE, MAJORITY = "first", "best", "feature:", "majority"
 
 
 class BaselineKind(Kind):
@@ -60,6 +60,7 @@ class VerdictOptions(Options):
     also_metric: tuple[str | FunctionMetric, ...] = option(
         (), MetricList("NAME,..."), "further metrics to show the verdict in"
     )
+    answer: str | None = None  # what --baseline majority counts, if the model itself does not
 
     @property
     def feature(self) -> str | None:
@@ -78,5 +79,7 @@ def with_metrics(given: Mapping[str, Any]) -> tuple[MetricOptions, VerdictOption
     """Both groups out of `given`, whose "metric" may be several. The first leads."""
     metrics = MetricList().check("metric", given.get("metric"))
     options = VerdictOptions.among(given)
+    if options.baseline == MAJORITY:
+        options = replace(options, answer=given.get("answer"))
     scoring = MetricOptions.among({**given, "metric": metrics[0] if metrics else None})
     return scoring, replace(options, also_metric=metrics[1:] + options.also_metric)

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,11 +18,13 @@ from ..checks.belonging import check_references
 from ..checks.overlap import fingerprints, were_tuned_on
 from ..errors import InputError, counted, note, printable, quoted
 from ..features import SELECTORS
+from ..features.length import PER_TOKEN
 from ..formats.base import Source
 from ..formats.batch import Batch, Request
 from ..formats.input import Input
 from ..formats.memory import without_markers
 from ..formats.opening import open_source
+from ..formats.schema import feature_name
 from ..formats.sentences import read_sentences
 from ..formats.streams import Path, name_of, read_chunks, read_utf8
 from ..loading.building import measure
@@ -31,6 +34,7 @@ from ..metrics.targets import Gain
 from ..model.model import Model
 from ..pipelines.prepared import PreparedModel, as_model
 from .baselines import Baseline
+from .options import MAJORITY
 from .rereading import kept
 
 
@@ -41,12 +45,18 @@ class Rival:
         given: A model, the path of one or of a file of outputs, or one of the `SELECTORS`.
         closing: Keeps the copy of a pipe.
         name: What reports call a model that has no file.
+        answer: What the majority is of. A model has its own.
     """
 
     def __init__(
-        self, given: str | Model, closing: ExitStack, name: str = "the other model"
+        self,
+        given: str | Model,
+        closing: ExitStack,
+        name: str = "the other model",
+        answer: str | None = None,
     ) -> None:
         self.model: Model | None = None
+        self.answer = answer if given == MAJORITY else None
         if isinstance(given, Model):
             self.model, self.name = given, name
         elif given in SELECTORS:
@@ -70,8 +80,13 @@ class Rival:
         for files in sets:
             with ExitStack() as closing:
                 if self.model is not None:
-                    model = PreparedModel(self.model, like.runtime, like.options)
-                    lists = model.open(files, closing, with_references=True)
+                    options = replace(like.options, answer=self.answer)
+                    model = PreparedModel(self.model, like.runtime, options)
+                    # The model that it is set against may have further columns.
+                    known = {x: path for x, path in files.features.items() if self._weighs(x)}
+                    lists = model.open(
+                        files._replace(features=known), closing, with_references=True
+                    )
                     parts += self._choices_of_model(model, lists, metrics, progress)
                 elif len(sets) == 1:
                     lists = like.open(files, closing, with_references=True)
@@ -81,6 +96,10 @@ class Rival:
         texts = Texts.concatenate([texts for texts, _ in parts])
         by_metric = zip(*(stats for _, stats in parts), strict=True)
         return [Baseline(self.name, np.concatenate(x, axis=1), texts=texts) for x in by_metric]
+
+    def _weighs(self, name: str) -> bool:
+        assert self.model is not None
+        return any(x + feature_name(name) in self.model.weights for x in ("", PER_TOKEN))
 
     def _choices_of_model(
         self, model: PreparedModel, lists: Inspected, metrics: Sequence[Metric], progress: Progress
@@ -141,7 +160,7 @@ def _measure(batch: Batch, texts: Texts, targets: Doubles | None, metric: Metric
 
 def _is_model(path: Path) -> bool:
     """Whether it is a JSON object with a format number and, unless it is cut off, weights."""
-    text = b"".join(read_chunks(path, "latin-1")).decode()  # in which any bytes are text
+    text = b"".join(read_chunks(path, "latin-1")).decode("latin-1")  # which takes any bytes
     if not re.match(r"[^ -~]*\s*\{", text) or not re.search(r'"format"\s*:\s*\d', text):
         return False
     return '"weights"' in text or os.fspath(path).endswith(".json")

@@ -348,3 +348,31 @@ def test_the_rows_that_rescore_writes_for_a_table_are_a_baseline(run, heldout, o
     run("rescore", *lists, "--out", output)
     text = run("evaluate", *lists, "--ref", "test.ref", "--baseline", output).out
     assert text.endswith(f"the same as the output in {output}.\n")
+
+
+def test_the_old_model_need_not_know_a_new_column(run, dev, heldout):
+    for stem, lists in (("dev", dev), ("test", heldout)):
+        write_lines(f"{stem}.qe", np.concatenate(lists.features) @ planted.WEIGHTS)
+    write_lines("first.txt", dev.first())
+    lf.Model({"good": 1}).save("old.json")
+    train = (*TRAIN, "--feature", "qe=dev.qe", "--cv", 2, "--baseline")
+    assert "gain over the output in first.txt." in run(*train, "first.txt").err
+    summary = run(*train, "old.json", *TEST, "--test-feature", "qe=test.qe").err
+    assert summary.count("a significant gain over the model old.json") == 2
+
+
+def test_the_majority_of_answers_is_a_baseline(run):
+    rows = [
+        {"id": i, "text": f"way {k} of {i}: {answer}", "score": -k, "target": int(answer == 7)}
+        for i in range(8)
+        for k, answer in enumerate([3, 7, 7])
+    ]
+    write_lines("t.jsonl", map(json.dumps, rows))
+    lf.Model({"@total": 1}).save("m.json")
+    command = ("evaluate", "--nbest", "t.jsonl", "--answer", r"\d+$", "--json")
+    found = json.loads(run(*command, "--model", "m.json", "--baseline", "majority").out)
+    assert found["baseline"]["value"] == 1 and found["gain"] == -1
+    found = json.loads(run(*command, "--select", "majority", "--baseline", "m.json").out)
+    assert found["gain"] == 1
+    verdict = lf.evaluate_model("m.json", "t.jsonl", baseline="majority", answer=r"\d+$")
+    assert verdict.difference.gain == -1

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -37,6 +38,8 @@ from .rereading import can_be_read_again
 from .rivals import Rival
 from .verdict import Verdict
 
+_FOLDS_KEPT = 4  # ready for the next tuner
+
 
 def cross_validate(
     lists: Lists,
@@ -67,9 +70,7 @@ class Folds:
     ) -> None:
         self.lists, self.count = lists, checked_folds(count, len(lists))
         self.fold_of = _fold_numbers(lists, self.count, allow_overlap)
-        self._training = [
-            with_feature_scales(lists.select(self.fold_of != fold)) for fold in range(self.count)
-        ]
+        self._training = lru_cache(_FOLDS_KEPT)(partial(_all_but, lists, self.fold_of))
         self.by_metric = [lists]  # the same lists and features, with each metric's statistics
         for metric in options.also_metric:
             sets, reading = _origin(lists)
@@ -79,7 +80,7 @@ class Folds:
     def fit(self, tuner: TunerOptions, fold: int) -> Fit:
         """Of all lists but those of one fold."""
         try:
-            return tune(self._training[fold], tuner)
+            return tune(self._training(fold), tuner)
         except InputError as error:
             raise InputError(f"{error} (in fold {fold + 1} of {self.count})") from None
 
@@ -111,6 +112,10 @@ class Folds:
             held_out = self.fold_of == fold
             chosen[:, held_out] = fit.best_stats(lists.select(held_out))
         return chosen
+
+
+def _all_but(lists: Lists, fold_of: Ints, fold: int) -> Lists:
+    return with_feature_scales(lists.select(fold_of != fold))
 
 
 def checked_folds(folds: int, lists: int) -> int:
@@ -155,7 +160,8 @@ def _with_total(lists: Lists) -> Lists:
     sets, reading = _origin(lists)
     if not reading.features.decoder_only or not all(map(can_be_read_again, sets)):
         return lists
-    return _again(lists, sets, reading._replace(features=FeatureOptions()))
+    checks = replace(reading.input, answer=None)
+    return _again(lists, sets, reading._replace(features=FeatureOptions(), input=checks))
 
 
 def _origin(lists: Lists) -> tuple[Sequence[Input], ReadOptions]:

@@ -70,7 +70,8 @@ class Stage:
         reading = self.reading.for_tuner(tuner)
         if reading.features.decoder_only not in self._lists:
             lists = read_lists(self.sets, reading, progress)
-            if isinstance(lists.shards, MemoryShards) and _is_small(lists.shards, reading):
+            if _is_small(lists, reading):
+                assert isinstance(lists.shards, MemoryShards)
                 whole = MemoryShards([Shard.concatenate(lists.shards.shards)], 1)
                 lists = replace(lists, shards=whole, threads=1)
             self._lists[reading.features.decoder_only] = lists
@@ -115,7 +116,7 @@ class Stage:
                 advance(len(tuners))
             return found, time.perf_counter() - started
 
-        on_one_core = all(self.lists(tuner).threads == 1 for tuner in tuners)
+        on_one_core = all(_is_small(self.lists(tuner), self.reading) for tuner in tuners)
         threads = thread_count(self.reading.runtime.threads) if on_one_core else 1
         done = iter(each(fit, jobs, threads))
         results: list[Result | str] = []
@@ -179,7 +180,8 @@ class Stage:
         return tuple(found)
 
 
-def _is_small(shards: MemoryShards, reading: ReadOptions) -> bool:
+def _is_small(lists: Lists, reading: ReadOptions) -> bool:
     """Whether several fits may run at once. Under --max-memory each is planned as the only one."""
-    plain = type(shards) is MemoryShards and reading.storage.max_memory is None
-    return plain and sum(shard.size for shard in shards.shards) <= _SMALL
+    if type(lists.shards) is not MemoryShards or reading.storage.max_memory is not None:
+        return False
+    return sum(shard.size for shard in lists.shards.shards) <= _SMALL

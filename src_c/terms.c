@@ -21,8 +21,11 @@ typedef struct {
     int64_t used; /* entries */
 } counter;
 
+enum { RUN = 4 }; /* characters */
+
 static const spelling START = {(const uint8_t *)"<s>", 3}, END = {(const uint8_t *)"</s>", 4}, NOTHING = {NULL, 0};
-static const char *const PREFIXES[] = {[LF_UNIGRAMS] = "@word_", [LF_BIGRAMS] = "@bigram_", [LF_LEXICON] = "@lexicon_"};
+static const char *const PREFIXES[] = {[LF_UNIGRAMS] = "@word_", [LF_BIGRAMS] = "@bigram_", [LF_SPELLING] = "@chars_",
+                                       [LF_LEXICON] = "@lexicon_"};
 
 /* Counts one occurrence in the text whose entries start at `first`. */
 LF_INLINE void count(counter *c, int64_t first, int32_t context, int32_t symbol, spelling before, spelling word) {
@@ -34,12 +37,9 @@ LF_INLINE void count(counter *c, int64_t first, int32_t context, int32_t symbol,
     entries[t->entry].count++;
 }
 
-static int count_text(counter *c, lf_texts words, int64_t index, int bigrams) {
-    const uint8_t *text = words.data + words.offsets[index], *next = text;
-    int64_t size = words.offsets[index + 1] - words.offsets[index], most = size + 1, first = c->used;
-    if (lf_numbering_reserve(&c->words, size) || lf_numbering_reserve(&c->pairs, most)) return -1;
-    if (!lf_reserve(&c->terms, (size_t)(c->pairs.count + 1 + most) * sizeof(term))) return -1;
-    if (!lf_reserve(&c->entries, (size_t)(c->used + most) * sizeof(entry))) return -1;
+static void count_words(counter *c, const uint8_t *text, int64_t size, int bigrams) {
+    const uint8_t *next = text;
+    int64_t first = c->used;
     spelling before = bigrams ? START : NOTHING;
     int32_t context = 0;
     for (int64_t block = 0; block < size; block += 64)
@@ -51,6 +51,29 @@ static int count_text(counter *c, lf_texts words, int64_t index, int bigrams) {
             next += word.length + 1;
         }
     if (bigrams) count(c, first, context, 0, before, END);
+}
+
+/* `starts` is a ring with the places of the last RUN characters. */
+static void count_runs(counter *c, const uint8_t *text, int64_t size) {
+    int64_t first = c->used, starts[RUN], seen = 0;
+    for (int64_t at = 0; at <= size; at++) {
+        if (at < size && (text[at] & 0xC0) == 0x80) continue; /* within a character */
+        if (seen >= RUN) {
+            spelling run = {text + starts[seen % RUN], at - starts[seen % RUN]};
+            count(c, first, 0, lf_word_symbol(&c->words, run.start, run.length), NOTHING, run);
+        }
+        starts[seen++ % RUN] = at;
+    }
+}
+
+static int count_text(counter *c, lf_texts words, int64_t index, lf_term_kind kind) {
+    const uint8_t *text = words.data + words.offsets[index];
+    int64_t size = words.offsets[index + 1] - words.offsets[index], most = size + 1, first = c->used;
+    if (lf_numbering_reserve(&c->words, size) || lf_numbering_reserve(&c->pairs, most)) return -1;
+    if (!lf_reserve(&c->terms, (size_t)(c->pairs.count + 1 + most) * sizeof(term))) return -1;
+    if (!lf_reserve(&c->entries, (size_t)(c->used + most) * sizeof(entry))) return -1;
+    if (kind == LF_SPELLING) count_runs(c, text, size);
+    else count_words(c, text, size, kind == LF_BIGRAMS);
     for (const entry *e = (entry *)c->entries.data + first; e < (entry *)c->entries.data + c->used; e++) {
         term *t = (term *)c->terms.data + e->term;
         if (!t->usual) t->usual = e->count;
@@ -66,7 +89,7 @@ static void restart(counter *c) {
 
 static uint8_t *escape(spelling word, uint8_t *out) {
     for (const uint8_t *p = word.start; p < word.start + word.length; p++) {
-        if (*p < ' ' || *p == '%' || *p == '~' || *p == '=' || *p == ':' || *p == '|' || *p == '#')
+        if (*p <= ' ' || *p == '%' || *p == '~' || *p == '=' || *p == ':' || *p == '|' || *p == '#')
             *out++ = '%', *out++ = "0123456789ABCDEF"[*p >> 4], *out++ = "0123456789ABCDEF"[*p & 15];
         else *out++ = *p;
     }
@@ -85,7 +108,7 @@ static int32_t name_term(counter *c, lf_term_kind kind, spelling before, spellin
 /* Copies the distinct words of a list's source to c->partners and returns their number, or -1. */
 static int64_t find_partners(counter *c, lf_groups sources, int64_t list) {
     restart(c);
-    if (sources.bounds[list] < sources.bounds[list + 1] && count_text(c, sources.texts, sources.bounds[list], 0)) return -1;
+    if (sources.bounds[list] < sources.bounds[list + 1] && count_text(c, sources.texts, sources.bounds[list], LF_UNIGRAMS)) return -1;
     spelling *partners = lf_reserve(&c->partners, (size_t)c->used * sizeof(spelling));
     if (!partners) return -1;
     for (int64_t k = 0; k < c->used; k++) partners[k] = ((term *)c->terms.data)[k + 1].word;
@@ -121,7 +144,7 @@ static int count_list(counter *c, lf_groups texts, int64_t list, lf_term_kind ki
     if (!ends) return LF_NAMES_NO_MEMORY;
     restart(c);
     for (int64_t j = 0; j < count; ends[j++] = c->used)
-        if (count_text(c, texts.texts, first + j, kind == LF_BIGRAMS)) return LF_NAMES_NO_MEMORY;
+        if (count_text(c, texts.texts, first + j, kind)) return LF_NAMES_NO_MEMORY;
     int status = name_terms(c, kind, varying ? count : -1, copies, names, rows, written);
     if (status) return status;
     const entry *entries = c->entries.data;

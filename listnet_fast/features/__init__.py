@@ -28,6 +28,7 @@ BUILT_IN = {
     "pairwise-chrf": "consensus.Pairwise",
     "words": "terms.Terms",
     "bigrams": "terms.Terms",
+    "chars": "terms.Terms",
     "lexicon": "terms.Lexicon",
     "hit-rates": "references.ReferenceTerms",
     "auto": "references.ReferenceTerms",
@@ -47,6 +48,7 @@ PREFIXES = {
     "per-token": "@per-token-",
     "words": "@word_",
     "bigrams": "@bigram_",
+    "chars": "@chars_",
     "lexicon": "@lexicon_",
     "hit-rates": "@reference",
     "auto": "@reference",
@@ -56,6 +58,8 @@ AUTO = "auto"
 LEARNT = {"hit-rates": ("words", "bigrams"), AUTO: ("consensus", "votes", "words", "bigrams")}
 # Those that are added by default to lists that have no score.
 WITHOUT_SCORES = ("order", "votes", "length-deviation")
+# Those that `auto` also tries where lists have one score or none, so that the text must do more.
+WITH_FEW_SCORES = ("consensus-chrf", "chars")
 # The ways to choose a hypothesis without a model, and the feature that each chooses by.
 SELECTORS = {kind: kind for kind in BUILT_IN if kind.endswith(("-bleu", "-chrf"))}
 SELECTORS["majority"] = "votes"

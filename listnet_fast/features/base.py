@@ -27,6 +27,7 @@ class Context(NamedTuple):
     schema: Schema
     tokenizer: Tokenizer
     source_tokenizer: Tokenizer
+    kinds: frozenset[str] = frozenset()  # of all the features that are computed
     progress: Progress = quiet  # for a feature that takes long over one batch
     # Told how many sparse features are about to be made, it refuses if they would not fit.
     reserve: Callable[[int], object] | None = None

@@ -50,7 +50,8 @@ class FeatureSet:
             preprocessing.tokenize, preprocessing.lowercase, preprocessing.text_norm
         )
         source_tokenizer = Tokenizer(preprocessing.tokenize_source, tokenizer.ignores_case)
-        self.context = Context(schema, tokenizer, source_tokenizer)
+        kinds = frozenset(feature.spec.kind for feature in features)
+        self.context = Context(schema, tokenizer, source_tokenizer, kinds)
         self.added: tuple[ColumnGroup, ...] = ()
         self._places: list[tuple[Feature, slice]] = []
         for feature in features:

@@ -12,11 +12,12 @@ from ..formats.batch import Batch
 from . import PREFIXES
 from .base import Context, Feature, SparseRows
 
-IN_REFERENCE = PREFIXES["hit-rates"]  # stands before the name of a word or a bigram
+COUNTED = ("words", "bigrams", "chars")  # the kinds of term that get hit rates
+IN_REFERENCE = PREFIXES["hit-rates"]  # stands before the name of a term
 
 
 class ReferenceTerms(Feature):
-    """Marks on each list's first row the words and bigrams of its references.
+    """Marks on each list's first row the terms of its references.
 
     The marks travel with the lists as sparse features, and never get a weight.
     """
@@ -27,7 +28,8 @@ class ReferenceTerms(Feature):
         if batch.references is None:
             return None
         words, names = context.tokenizer.groups(batch.references), Names()
-        found = [terms.count(words, kind, names, varying=False) for kind in ("words", "bigrams")]
+        kinds = [kind for kind in COUNTED if kind in context.kinds]
+        found = [terms.count(words, kind, names, varying=False) for kind in kinds]
         lists, size = np.arange(len(batch)), len(names)
         pairs = np.concatenate(
             [size * np.repeat(lists, np.diff(ends[words.bounds])) + term for ends, term, _ in found]

@@ -28,7 +28,7 @@ from .building import Job, ShardReport, build_shard
 from .inspection import Inspected
 from .opening import prepare
 from .options import MetricOptions, Storage
-from .voting import with_answer, with_stand_ins
+from .voting import check_votes, with_answer, with_stand_ins
 
 _SURELY_FITS = 32 << 20  # so little input is read without asking how much memory there is
 
@@ -67,6 +67,8 @@ def load(
         if with_total:
             features = with_stand_ins(features, opened[0].sample)
         features = with_answer(features, options)
+        if "answer" in sets[0].fields:
+            check_votes("--field answer", features, options)
         for feature in features:
             feature.settle([inspected.source for inspected in opened])
         preprocessing = preprocessing._replace(features=tuple(x.spec for x in features))

@@ -78,7 +78,10 @@ class PreparedModel:
         if not model.is_trained and not model.preprocessing.subwords:  # it knows no references
             self.preprocessing = self.preprocessing._replace(subwords=SUBWORD_MARKERS)
         self._weights = WeightTable(model.weights)
-        self.features = with_answer(load_features(self._weighted_features(), runtime), options)
+        self.features = load_features(self._weighted_features(), runtime)
+        # Votes that got no weight leave nothing to do, but the option is no mistake.
+        if not self.preprocessing.has("votes") or "@votes" in (x.spec.name for x in self.features):
+            self.features = with_answer(self.features, options)
         # Only dense scores get a per-token version, so those that had one must be dense again.
         per_token = [
             ColumnGroup(name.removeprefix(PER_TOKEN), np.size(value))

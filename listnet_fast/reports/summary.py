@@ -82,15 +82,13 @@ def weight_lines(lists: Lists, fit: Fit) -> list[str]:
 
 def system_lines(lists: Lists) -> list[str]:
     """Each system's score, where the lists combine several."""
-    systems = [(i, name) for i, name in enumerate(column_names(lists)) if name.startswith(SYSTEM)]
-    return [
-        score_line(
-            f"{quoted(name.removeprefix(SYSTEM))[1:-1]} ",
-            lists.metric,
-            Score.of(lists.metric, lists.best_stats(column_rule(lists, column).weights)),
-        )
-        for column, name in systems
-    ]
+    scores = {
+        quoted(name.removeprefix(SYSTEM))[1:-1]: lists.best_stats(column_rule(lists, i).weights)
+        for i, name in enumerate(column_names(lists))
+        if name.startswith(SYSTEM)
+    }
+    metric, width = lists.metric, max(map(len, scores), default=0) + 1
+    return [score_line(x.ljust(width), metric, Score.of(metric, y)) for x, y in scores.items()]
 
 
 def score_lines(lists: Lists, fit: Fit) -> list[str]:

@@ -22,7 +22,10 @@ from .learner import Learner
 from .options import ListNetOptions, TunerOptions
 from .validation import Trial
 
-_CANDIDATES = {"consensus and votes": ("@consensus", "@votes"), "word hit rates": (COLUMNS.name,)}
+_CANDIDATES = {
+    "consensus and votes": ("@consensus", "@consensus-chrf", "@votes"),
+    "word hit rates": (COLUMNS.name,),
+}
 
 Result = TypeVar("Result")
 
@@ -36,7 +39,7 @@ def tune_with_hit_rates(
     steps, folds = ["word hit rates counted"], Folds(lists)
     if choosing and not folds:
         steps = ["no features added: too few lists to cross-validate"]
-        options = _freezing(options, [name for names in _CANDIDATES.values() for name in names])
+        options = _freezing(options, [x for names in _candidates(lists).values() for x in names])
     elif choosing:
         judge = options if isinstance(options, ListNetOptions) and options.is_default else None
         learner, trial, steps = _choose(lists, judge or ListNetOptions(), folds, progress)
@@ -51,6 +54,11 @@ def tune_with_hit_rates(
 
     fit = _nonnegative(run, lists, options.freeze)
     return fit._replace(steps=[*steps, *fit.steps])
+
+
+def _candidates(lists: Lists) -> dict[str, list[str]]:
+    present = places(lists.groups)
+    return {name: [x for x in names if x in present] for name, names in _CANDIDATES.items()}
 
 
 Options = TypeVar("Options", bound=TunerOptions)
@@ -89,7 +97,7 @@ def _choose(
 
     dropped, steps, metric = list[str](), [], lists.metric
     learner, trial = _nonnegative(run, lists, dropped)
-    for name, features in _CANDIDATES.items():
+    for name, features in _candidates(lists).items():
         simpler, without = _nonnegative(run, lists, [*dropped, *features])
         gain = metric.corpus(summed(trial.stats)) - metric.corpus(summed(without.stats))
         kept = lead(lists, trial.stats, without.stats) > KEEP * bar(len(_CANDIDATES), len(lists))

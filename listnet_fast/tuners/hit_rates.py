@@ -1,8 +1,8 @@
 """Word and bigram weights from counting how often the system is right to output each.
 
 A list's metric says little about any one of its words, but its reference says exactly which were
-right. The counts give every term a value, and the tuner learns one weight for the words' values
-and one for the bigrams'. docs/recipe.md has the formula.
+right. The counts give every term a value, and the tuner learns one weight for the values of
+each kind of term. docs/recipe.md has the formula.
 """
 
 from __future__ import annotations
@@ -15,7 +15,8 @@ from .._kernels import presence
 from .._kernels.names import Names
 from .._support.arrays import Codes, Doubles, Flags, Floats, Ints, dot, offsets_of
 from .._support.texts import Texts
-from ..features.references import IN_REFERENCE
+from ..features import PREFIXES
+from ..features.references import COUNTED, IN_REFERENCE
 from ..formats.batch import Sparse
 from ..formats.schema import ColumnGroup
 from ..lists.container import Lists
@@ -23,21 +24,20 @@ from ..lists.scales import with_feature_scales
 from ..lists.shard import Shard
 from .base import Fit
 
-COLUMNS = ColumnGroup("@hit-rates", 2)
-_PREFIXES = ("@word_", "@bigram_")
+COLUMNS = ColumnGroup("@hit-rates", len(COUNTED))
 _OCCURRENCE_BYTES = 160  # for one term in one list, while the values are worked out
 _SHRINKAGE = 2  # imagined lists in which a term did as usual
 
 
 class HitRates:
-    """`lists` has the summed values as two dense columns in place of the terms.
+    """`lists` has the summed values as dense columns in place of the terms.
 
     There each list's values are counted without that list, as they will be for a new one.
     """
 
     def __init__(self, lists: Lists) -> None:
         names = lists.sparse_names
-        self._kinds = np.array([names.start_with(prefix) for prefix in _PREFIXES])
+        self._kinds = np.array([names.start_with(PREFIXES[kind]) for kind in COUNTED])
         marks = names.start_with(IN_REFERENCE)
         self._others = ~(marks | self._kinds.any(axis=0))
         by_shard, count = [], 0

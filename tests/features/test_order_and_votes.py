@@ -65,3 +65,27 @@ def test_the_model_records_how_answers_are_found(run):
     run("train", "--nbest", write_lines("dev", quiz(0)), "--answer", NUMBER, "--out", "m")
     chosen = run("rescore", "--model", "m", "--nbest", write_lines("test", quiz(1))).lines
     assert {json.loads(line)["result"] for line in chosen} == {"7"}
+
+
+def test_a_model_that_votes_on_a_field_needs_it_again(run):
+    fields = ["--field", "id=id", "--field", "text=text"]
+    given = "--nbest", write_lines("dev.jsonl", quiz(0)), *fields
+    run("train", *given, "--field", "target=target", "--field", "answer=result", "--out", "m")
+    assert "--field answer" in run("rescore", "--model", "m", *given, fails=True).err
+    chosen = run("rescore", "--model", "m", *given, "--field", "answer=result").lines
+    assert {json.loads(line)["result"] for line in chosen} == {"7"}
+
+
+def test_auto_looks_closer_at_the_text_of_lists_with_few_scores(dev):
+    assert not lf.read(dev.files, add="auto").preprocessing.has("chars", "consensus-chrf")
+    few = lf.read(lf.Candidates(dev.texts, dev.totals, references=dev.refs), add="auto")
+    assert few.preprocessing.has("chars") and few.preprocessing.has("consensus-chrf")
+
+
+def test_runs_of_characters_equal_a_plain_count(run):
+    texts = ["größer ist 好好好好好", "ab", "", "a😀 größer größer"]
+    write_lines("n", [json.dumps({"id": 0, "text": text}) for text in texts])
+    lines = run("features", "--nbest", "n", "--add", "chars", "--tokenize", "none").lines
+    for text, line in zip(texts, lines, strict=True):
+        runs = [f"{text} "[i : i + 4].replace(" ", "%20") for i in range(len(text) - 2)]
+        assert json.loads(line).get("sparse", {}) == Counter(f"chars_{run}" for run in runs)

@@ -78,7 +78,7 @@ def test_values_and_columns_equal_a_plain_count(tmp_path, order):
     files, texts, refs = habits(tmp_path / "dev", 1, 20)
     lists = lf.read(files, add="hit-rates", decoder_only=True)
     rates, wanted = HitRates(lists), residuals(texts, refs, order)
-    weights = rates.spread_out(Fit(np.eye(3)[order], [])).weights[lists.width :]
+    weights = rates.spread_out(Fit(np.eye(4)[order], [])).weights[lists.width :]
     for name, weight in zip(lists.sparse_names, weights, strict=True):
         assert weight == pytest.approx(value(wanted[name]), abs=1e-8)
     columns = rates.lists.merged().dense[order, :120].reshape(20, 6)

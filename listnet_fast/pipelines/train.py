@@ -102,12 +102,13 @@ def train(lists: Lists, options: TunerOptions, progress: Progress = quiet) -> tu
     fit = tune(lists, options, progress)
     if fit.rule is None:
         fit = fit._replace(rule=strongest_rule(lists, options))
+    if not options.is_default or lists.is_for_decoder:
         _note_loss(lists, fit)
     return model_of(lists, fit, options), fit
 
 
 def _note_loss(lists: Lists, fit: Fit) -> None:
-    """The published methods stay as published, so they can end below the strongest rule."""
+    """A published method can end below the strongest rule, and so can weights for a decoder."""
     assert fit.rule is not None
     metric = lists.metric
     trained = metric.corpus(fit.training_sums(lists))
@@ -115,7 +116,7 @@ def _note_loss(lists: Lists, fit: Fit) -> None:
     if metric.sign * (trained - untrained) < 0:
         note(
             f"this model is worse than {fit.rule.name} on its own training set ({metric.label} "
-            f"{trained:.4g} against {untrained:.4g}); the default method never is"
+            f"{trained:.4g} against {untrained:.4g})"
         )
 
 

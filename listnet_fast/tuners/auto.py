@@ -15,7 +15,7 @@ from ..formats.schema import places
 from ..lists.container import Lists, summed
 from . import recipe
 from .base import Fit, Tuner
-from .evidence import bar, lead
+from .evidence import lead
 from .folds import Folds
 from .hit_rates import COLUMNS
 from .learner import Learner
@@ -100,12 +100,9 @@ def _choose(
     for name, features in _candidates(lists).items():
         simpler, without = _nonnegative(run, lists, [*dropped, *features])
         gain = metric.corpus(summed(trial.stats)) - metric.corpus(summed(without.stats))
-        kept = lead(lists, trial.stats, without.stats) > KEEP * bar(len(_CANDIDATES), len(lists))
+        kept = lead(lists, trial.stats, without.stats) > 0
         verdict = "kept" if kept else "dropped"
         steps.append(f"{name} {verdict}: {metric.sign * gain + 0.0:+.2g} in cross-validation")
         if not kept:
             learner, trial, dropped = simpler, without, [*dropped, *features]
     return learner, trial, steps
-
-
-KEEP = 0.0

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._support.arrays import Doubles, Floats
+from .._support.arrays import Floats
 from .._support.progress import Progress
 from ..lists.container import Lists
 from .base import Fit, Rule
@@ -33,8 +33,10 @@ def tune(lists: Lists, options: PenalisedOptions, progress: Progress) -> Fit:
 def conclude(learner: Learner, folds: Folds, trial: Trial) -> Fit:
     """The mean of the folds' weights, or the boldest step toward it that beats the rule."""
     lists, steps = learner.lists, [*learner.steps(trial.l2), f"the mean of {FOLDS} folds' weights"]
-    rule, learnt = strongest_rule(lists, learner.options), np.mean(trial.weights, axis=0)
-    fallback = _as_model(learner, rule, learnt)
+    strongest, learnt = strongest_rule(lists, learner.options), np.mean(trial.weights, axis=0)
+    rule = _usable(strongest, learner)
+    if rule is None:
+        return Fit(lists.to_raw(learnt), steps, rule=strongest)
     origin = lists.from_raw(rule.weights) if rule.weights.any() else learner.known
     rule_stats = _held_out_rule(learner, folds, rule)
     for share in _SHARES if origin.any() else _SHARES[:1]:
@@ -42,12 +44,24 @@ def conclude(learner: Learner, folds: Folds, trial: Trial) -> Fit:
         if share < 1:
             stats = folds.held_out([learner.blend(origin, x, share) for x in trial.weights])
         z = lead(lists, stats, rule_stats)
+        if z <= bar(len(_SHARES), len(lists)):
+            continue
         weights = lists.to_raw(learner.blend(origin, learnt, share))
-        if z > bar(len(_SHARES), len(lists)) and gain_over(lists, weights, rule) > 0:
+        if gain_over(lists, weights, rule) > 0:
             way = "all" if share == 1 else f"{share:.0%}"
             step = f"{way} of the way from {rule.name}: a held-out lead of {z:.1f} standard errors"
-            return Fit(weights, [*steps, step], rule=rule)
-    return fallback._replace(steps=[*steps, *fallback.steps])
+            return Fit(weights, [*steps, step], rule=strongest)
+    step = f"nothing clearly beats {rule.name} on held-out lists, so the model is that rule"
+    return Fit(rule.weights, [*steps, step], rule=strongest)
+
+
+def _usable(rule: Rule, learner: Learner) -> Rule | None:
+    """Weights of 0 choose the first hypothesis, but would serve no decoder."""
+    if rule.weights.any() or not learner.lists.is_for_decoder:
+        return rule
+    if not learner.known.any():
+        return None
+    return Rule("the weights that explain the lists' order", learner.lists.to_raw(learner.known))
 
 
 def _held_out_rule(learner: Learner, folds: Folds, rule: Rule) -> Floats:
@@ -58,28 +72,20 @@ def _held_out_rule(learner: Learner, folds: Folds, rule: Rule) -> Floats:
     return folds.held_out([learner.lists.from_raw(each.weights) for each in rules])
 
 
-def _as_model(learner: Learner, rule: Rule, learnt: Doubles) -> Fit:
-    """The rule as weights. Zeros choose the first hypothesis, but would serve no decoder."""
-    lists, step = learner.lists, f"nothing clearly beats {rule.name} on held-out lists"
-    if rule.weights.any() or not lists.is_for_decoder:
-        return Fit(rule.weights, [f"{step}, so the model is that rule"], rule=rule)
-    if learner.known.any():
-        step += ", so the weights are those that best explain the lists' order"
-        return Fit(lists.to_raw(learner.known), [step], rule=rule)
-    return Fit(lists.to_raw(learnt), [f"{step}, but no weights give the lists' order"], rule=rule)
-
-
 def _without_folds(learner: Learner, progress: Progress) -> Fit:
     """With too few lists to hold any out, only weights that make no mistake are believed."""
     lists, l2 = learner.lists, learner.strengths[0]
-    rule, (learnt,) = strongest_rule(lists, learner.options), learner.path(lists, [l2], progress)
-    steps = [*learner.steps(l2), "too few lists to hold any out"]
+    strongest = strongest_rule(lists, learner.options)
+    rule, (learnt,) = _usable(strongest, learner), learner.path(lists, [l2], progress)
+    fit = Fit(lists.to_raw(learnt), learner.steps(l2), rule=strongest)
+    if rule is None:
+        return fit
     chosen, best, by_rule = (
         lists.metric.sentence(lists.best_stats(weights))
         for weights in (learnt, None, lists.from_raw(rule.weights))
     )
     if np.array_equal(chosen, best) and not np.array_equal(by_rule, best):
-        steps.append("the weights choose a best hypothesis in every list")
-        return Fit(lists.to_raw(learnt), steps, rule=rule)
-    fallback = _as_model(learner, rule, learnt)
-    return fallback._replace(steps=[*steps, *fallback.steps])
+        step = "too few lists to hold any out, but the weights choose the best in every one"
+        return fit._replace(steps=[*fit.steps, step])
+    step = f"too few lists to show that anything beats {rule.name}, so the model is that rule"
+    return Fit(rule.weights, [*fit.steps, step], rule=strongest)

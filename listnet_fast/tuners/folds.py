@@ -12,8 +12,8 @@ from ..checks.overlap import sentence_groups
 from ..lists.container import Lists
 from ..lists.shard import Shard
 
-FOLDS = 3
-FEWEST = 3 * FOLDS  # sentences
+_FEWEST = 9  # sentences, for three folds
+_PLENTY = 10_000  # sentences. Half of so many teach as much as two thirds, so two folds will do
 
 
 class Folds:
@@ -23,8 +23,8 @@ class Folds:
         self.known, self.unseen = list[Lists](), list[Lists]()
         fold_of = _dealt(lists)
         if fold_of is not None:
-            self.known = [lists.select(fold_of != k) for k in range(FOLDS)]
-            self.unseen = [lists.select(fold_of == k) for k in range(FOLDS)]
+            self.known = [lists.select(fold_of != k) for k in range(fold_of.max() + 1)]
+            self.unseen = [lists.select(fold_of == k) for k in range(fold_of.max() + 1)]
 
     def __len__(self) -> int:
         return len(self.known)
@@ -42,13 +42,15 @@ def _dealt(lists: Lists) -> Ints | None:
     """
     groups = sentence_groups(lists.fingerprints[lists.ids])
     leaders = np.flatnonzero(groups == np.arange(len(groups)))
-    if len(leaders) < FEWEST:
+    if len(leaders) < _FEWEST:
         return None
     variances = lists.shards.implementation(passes.variances)
     by_list = np.hstack(list(lists.map(_variation, variances)))
     by_sentence = np.array([np.bincount(groups, key)[leaders] for key in by_list], np.float32)
     fold_of = np.empty(len(groups), np.int64)
-    fold_of[leaders[np.lexsort(by_sentence)]] = np.arange(len(leaders)) % FOLDS
+    fold_of[leaders[np.lexsort(by_sentence)]] = np.arange(len(leaders)) % (
+        3 if len(leaders) < _PLENTY else 2
+    )
     return fold_of[groups]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -46,17 +46,13 @@ class Learner:
         strengths = self.strengths
         return best_trial(folds, lambda part: self.path(part, strengths), strengths, progress)
 
-    def blend(self, origin: Doubles, learnt: Doubles, share: float) -> Doubles:
-        """(1 - share) origin + share learnt, with the origin's scores as spread as the learnt."""
-        if share == 1:
-            return learnt
-        if not self._refinement.frozen.any():  # or else the frozen weights fix both scales
-            origin = self._uniform.unit(origin) * self._uniform.variance(learnt) ** 0.5
-        return (1 - share) * origin + share * learnt
-
-    @cached_property
-    def _uniform(self) -> UniformMoments:
-        return UniformMoments(self.lists)
+    def scaled_like(self, origin: Doubles, learnt: Sequence[Doubles]) -> list[Doubles]:
+        """`origin` for each of the learnt weights, scaled so that its scores spread as much."""
+        if self._refinement.frozen.any():  # which fix both scales
+            return [origin] * len(learnt)
+        uniform = UniformMoments(self.lists)
+        unit = uniform.unit(origin)
+        return [unit * uniform.variance(weights) ** 0.5 for weights in learnt]
 
     def steps(self, l2: float) -> list[str]:
         averaged = [f"averaged with {self._known_name}"] if self.known.any() else []
@@ -90,5 +86,5 @@ def _listnet(uniform: UniformMoments, free: Flags) -> Doubles:
         weights[:width] = newton(loss.curved, first, Penalty(ridge, free), _TOLERANCE, _STEPS)
     else:
         penalty = Penalty(width / lists.counts.rows, free)
-        weights[:width] = lbfgs(loss, np.zeros(width), penalty, _TOLERANCE / 100, _STEPS)
+        weights[:width] = lbfgs(loss, np.zeros(width), penalty, _TOLERANCE / 10, _STEPS, patience=1)
     return weights

@@ -5,16 +5,16 @@ docs/recipe.md explains it.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from .._support.arrays import Floats
+from .._support.arrays import Doubles, Floats
 from .._support.progress import Progress
 from ..lists.container import Lists
 from .base import Fit, Rule
 from .evidence import bar, lead
-from .folds import FOLDS, Folds
+from .folds import Folds
 from .learner import Learner
 from .options import PenalisedOptions
 from .rules import gain_over, strongest_rule
@@ -32,27 +32,34 @@ def tune(lists: Lists, options: PenalisedOptions, progress: Progress) -> Fit:
 
 def conclude(learner: Learner, folds: Folds, trial: Trial) -> Fit:
     """The mean of the folds' weights, or the boldest step toward it that beats the rule."""
-    lists, steps = learner.lists, [*learner.steps(trial.l2), f"the mean of {FOLDS} folds' weights"]
+    lists = learner.lists
+    steps = [*learner.steps(trial.l2), f"the mean of {len(folds)} folds' weights"]
     strongest, learnt = strongest_rule(lists, learner.options), np.mean(trial.weights, axis=0)
     rule = _usable(strongest, learner)
     if rule is None:
         return Fit(lists.to_raw(learnt), steps, rule=strongest)
     origin = lists.from_raw(rule.weights) if rule.weights.any() else learner.known
     rule_stats = _held_out_rule(learner, folds, rule)
-    for share in _SHARES if origin.any() else _SHARES[:1]:
-        stats = trial.stats
-        if share < 1:
-            stats = folds.held_out([learner.blend(origin, x, share) for x in trial.weights])
-        z = lead(lists, stats, rule_stats)
-        if z <= bar(len(_SHARES), len(lists)):
-            continue
-        weights = lists.to_raw(learner.blend(origin, learnt, share))
-        if gain_over(lists, weights, rule) > 0:
+    for share, (*by_fold, scaled) in _blends(learner, origin, [*trial.weights, learnt]):
+        z = lead(lists, trial.stats if share == 1 else folds.held_out(by_fold), rule_stats)
+        weights = lists.to_raw(scaled)
+        if z > bar(len(_SHARES), len(lists)) and gain_over(lists, weights, rule) > 0:
             way = "all" if share == 1 else f"{share:.0%}"
             step = f"{way} of the way from {rule.name}: a held-out lead of {z:.1f} standard errors"
             return Fit(weights, [*steps, step], rule=strongest)
     step = f"nothing clearly beats {rule.name} on held-out lists, so the model is that rule"
     return Fit(rule.weights, [*steps, step], rule=strongest)
+
+
+def _blends(
+    learner: Learner, origin: Doubles, learnt: Sequence[Doubles]
+) -> Iterator[tuple[float, Sequence[Doubles]]]:
+    """Each share, with (1 - share) origin + share weights for each of the learnt weights."""
+    yield _SHARES[0], learnt
+    if origin.any():
+        pairs = list(zip(learner.scaled_like(origin, learnt), learnt, strict=True))
+        for share in _SHARES[1:]:
+            yield share, [(1 - share) * start + share * end for start, end in pairs]
 
 
 def _usable(rule: Rule, learner: Learner) -> Rule | None:

@@ -14,6 +14,7 @@ from ._support.options import split_options
 from ._support.progress import Progress, quiet
 from .checks.options import InputOptions
 from .checks.overwriting import check_outputs
+from .errors import InputError
 from .features.models.options import Runtime
 from .formats.candidates import Candidates
 from .formats.input import Input, Paths, as_input
@@ -119,6 +120,8 @@ def fit(lists: Lists, *, progress: Progress = quiet, **options: Any) -> Model:
     Example:
         fit(lists, method="kbmira", epochs=60, init="moses.ini", freeze="LM0")
     """
+    if not isinstance(lists, Lists):
+        raise InputError("fit takes what read gives, as in fit(read(nbest, refs))")
     tuner = train.tuner_options(**options)
     return train.train(lists, tuner, progress)[0]
 

@@ -112,6 +112,7 @@ def test_batch_metrics_equal_sacrebleus():
         ),
         (lambda: lf.read(lf.Candidates([["a", 5]], references=["a"])), "^texts must hold text"),
         (lambda: lf.read(lf.Candidates([])), "^texts must be a list"),
+        (lambda: lf.fit("dev.nbest"), "what read gives"),
         (lambda: lf.fit(None, epoch=3), "epoch is no training option"),
         (lambda: lf.fit(None, epochs=3), "does not apply"),
     ],

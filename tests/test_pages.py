@@ -13,7 +13,17 @@ import pytest
 import listnet_fast as lf
 
 ROOT = Path(__file__).parents[1]
-INTRODUCTORY = ["commands", "coming-from", "input", "method", "metrics", "model", "moses", "tuners"]
+INTRODUCTORY = [
+    "commands",
+    "coming-from",
+    "evaluation",
+    "input",
+    "method",
+    "metrics",
+    "model",
+    "moses",
+    "tuners",
+]
 # A command with its continuation lines, and the output under it.
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 

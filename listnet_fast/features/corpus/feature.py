@@ -95,5 +95,5 @@ class CorpusFeature(FileFeature):
             note(
                 f"{self.path} does not know {is_unknown.mean():.0%} of the words in the {what}, "
                 f"against {usual:.0%} in its corpus. Check that its --src and --tgt were not "
-                "swapped, and that the corpus has the case and the tokenisation of the lists"
+                "swapped, and that the corpus is like the lists in subject, case and tokenisation"
             )

@@ -79,7 +79,7 @@ static void against_each_other(lf_groups hyps, int option) {
 static void terms(lf_groups hyps, lf_groups sources, int option) {
     lf_names names = {0};
     lf_term_rows rows = {.indptr = block(hyps.texts.count + 1, 8)};
-    CHECK(!lf_count_terms(hyps, sources, (lf_term_kind)(option % 3), option & 1, &names, &rows));
+    CHECK(!lf_count_terms(hyps, sources, (lf_term_kind)((option >> 1) % (LF_LEXICON + 1)), option & 1, &names, &rows));
     for (int64_t k = 0; k < rows.indptr[hyps.texts.count]; k++) CHECK(((int32_t *)rows.indices.data)[k] < names.count);
     lf_names_free(&names), free(rows.indices.data), free(rows.values.data);
 }

@@ -113,10 +113,10 @@ class Interpolation(NamedTuple):
 
     def __call__(self, tokenizer: Tokenizer) -> Interpolated:
         """`tokenizer` names one for all parts, or one for each."""
-        own = tokenizer.name.split("+")
-        if len(own) != len(self.kinds):
-            own = [tokenizer.name] * len(self.kinds)
-        pairs = zip(self.kinds, own, strict=True)
+        splitters = tokenizer.name.split("+")
+        if len(splitters) != len(self.kinds):
+            splitters = [tokenizer.name] * len(self.kinds)
+        pairs = zip(self.kinds, splitters, strict=True)
         parts = [kind(tokenizer._replace(name=split)) for kind, split in pairs]
-        joined = _LeftToParts("+".join(own), tokenizer.lowercase, tokenizer.text_norm)
+        joined = _LeftToParts("+".join(splitters), tokenizer.lowercase, tokenizer.text_norm)
         return Interpolated(parts, self.weights, joined)

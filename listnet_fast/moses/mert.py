@@ -69,7 +69,7 @@ def run(args: Namespace) -> None:
         box = points[0][1], points[0][2]
         options = replace(options, restarts=args.ntry, directions=directions, axes=axes, box=box)
         free = starting_point(lists, options)[1]
-        starts = [np.where(free, own[0], points[0][0]) for own in points]
+        starts = [np.where(free, point[0], points[0][0]) for point in points]
         weights, _ = optimise(lists, starts, free, options)
     else:
         weights = tuned(lists, options)

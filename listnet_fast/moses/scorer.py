@@ -65,7 +65,7 @@ class Scorer:
         if len(kinds) > 1 and "M2SCORER" in kinds:
             raise InputError("M2SCORER cannot be interpolated: its references are an M2 file")
         flags = _for_each("--factors", factors, kinds), _for_each("--filter", command, kinds)
-        self.parts = [_Part(*own, self._settings) for own in zip(kinds, *flags, strict=True)]
+        self.parts = [_Part(*part, self._settings) for part in zip(kinds, *flags, strict=True)]
         self.metric = self.parts[0].metric
         if len(kinds) > 1:
             weights = self._settings.numbers("weights", [1] * len(kinds))

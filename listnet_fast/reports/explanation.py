@@ -290,9 +290,9 @@ def _families(names: list[str]) -> list[str]:
     """Computed sparse features go by their kind. The input's stand alone if they are few, and
     otherwise go by what precedes their first "_", as Moses names them."""
     kinds = tuple(set(PREFIXES.values()) - {PER_TOKEN})
-    own = {name: name for name in names if not name.startswith(kinds)}
-    if len(own) > FEW_SPARSE:
-        own = {x: x.partition("_")[0] + "_*" if "_" in x else _OTHER_SPARSE for x in own}
-    if len(set(own.values())) > FEW_SPARSE:
-        own = dict.fromkeys(own, _OTHER_SPARSE)
-    return [own.get(x) or next(k + "*" for k in kinds if x.startswith(k)) for x in names]
+    family = {name: name for name in names if not name.startswith(kinds)}
+    if len(family) > FEW_SPARSE:
+        family = {x: x.partition("_")[0] + "_*" if "_" in x else _OTHER_SPARSE for x in family}
+    if len(set(family.values())) > FEW_SPARSE:
+        family = dict.fromkeys(family, _OTHER_SPARSE)
+    return [family.get(x) or next(k + "*" for k in kinds if x.startswith(k)) for x in names]

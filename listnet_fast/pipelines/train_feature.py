@@ -139,8 +139,8 @@ def train_and_write(
     for name in options.ignored():
         refuse_unused(f"{flag_of(name)} does not apply to --kind {options.kind}", allow_unused)
     options = replace(options, **dict.fromkeys(options.ignored()))  # type: ignore[arg-type]
+    train = TRAINERS[options.kind]  # first, since the extra that it may name has safetensors too
     file.library()
-    train = TRAINERS[options.kind]
     if options.device is not None:
         from ..features.corpus.trainers.pytorch import device_of
 

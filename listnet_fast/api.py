@@ -120,9 +120,9 @@ def fit(lists: Lists, *, progress: Progress = quiet, **options: Any) -> Model:
     Example:
         fit(lists, method="kbmira", epochs=60, init="moses.ini", freeze="LM0")
     """
+    tuner = train.tuner_options(**options)
     if not isinstance(lists, Lists):
         raise InputError("fit takes what read gives, as in fit(read(nbest, refs))")
-    tuner = train.tuner_options(**options)
     return train.train(lists, tuner, progress)[0]
 
 

@@ -116,7 +116,7 @@ def test_json_numbers_as_ids_and_missing_values(run):
         "rescore", "--model", "m.json", "--nbest", write_lines("l", map(json.dumps, records))
     )
     assert [json.loads(line)["text"] for line in done.lines] == ["-5", "1"]
-    assert "1 hypothesis with an infinite value" in done.err
+    assert "1 hypothesis left out: a missing or infinite value" in done.err
 
 
 def command(*argv, **settings):

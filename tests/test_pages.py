@@ -1,4 +1,4 @@
-"""The introductory pages' commands end as shown, on the bundled sample."""
+"""The introductory pages' commands end as shown on the bundled sample, and all links work."""
 
 import os
 import re
@@ -45,3 +45,24 @@ def test_commands_end_as_shown(page, tmp_path):
         )
         fails = "listnet-fast: error:" in shown
         assert (done.returncode != 0, b"error:" in done.stderr) == (fails, fails), done.stderr
+
+
+def prose_of(page):
+    return re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
+
+
+def anchors_of(page):
+    """As GitHub makes them."""
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
+    pages, broken = sorted((ROOT / "docs").glob("*.md")), []
+    for page in [ROOT / "README.md", ROOT / "CHANGELOG.md", *pages]:
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", prose_of(page)):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors_of(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert not broken, "\n".join(broken)
+    assert not [page for page in pages if f"(docs/{page.name}" not in prose_of(ROOT / "README.md")]

@@ -44,8 +44,8 @@ def rank_folders(path: Path) -> list[RankFolder]:
     import glob
 
     path = os.path.normpath(path)
-    if own := _RANK.fullmatch(os.path.basename(path)):
-        return [RankFolder(os.path.dirname(path), int(own[1]), path)]
+    if rank := _RANK.fullmatch(os.path.basename(path)):
+        return [RankFolder(os.path.dirname(path), int(rank[1]), path)]
     for place in _PLACES:
         found = glob.glob(os.path.join(glob.escape(path), place, "*best_recog"))
         ranks = [(_RANK.fullmatch(os.path.basename(x)), x) for x in found]

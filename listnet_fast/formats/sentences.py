@@ -79,13 +79,13 @@ def read_reference_files(paths: Sequence[Path], source: Source, encoding: str) -
     labels = []
     for k, name in enumerate(names):
         lines = sentences.texts.take(sentences.bounds[:-1] + k)
-        own = tab_columns(lines) if wrappers.has_columns(lines) else [lines]
-        columns += own
-        if len(own) == 1:
+        in_file = tab_columns(lines) if wrappers.has_columns(lines) else [lines]
+        columns += in_file
+        if len(in_file) == 1:
             labels.append(name)
         else:
-            labels += [f"column {number} of {name}" for number in range(1, len(own) + 1)]
-            note(f"{name}: each line is read as {len(own)} references, parted by tabs")
+            labels += [f"column {number} of {name}" for number in range(1, len(in_file) + 1)]
+            note(f"{name}: each line is read as {len(in_file)} references, parted by tabs")
     return References(line_by_line(columns, labels), places, labels)
 
 

@@ -65,7 +65,7 @@ def load(
         openers = Budget.of(storage.max_memory).threads(threads) if storage.max_memory else threads
         opened, metric, preprocessing = prepare(sets, scoring, options, closing, openers)
         if with_total:
-            features = with_stand_ins(features, opened[0].sample)
+            features = with_stand_ins(features, opened[0].sample, opened[0].source.has_total)
         features = with_answer(features, options)
         if "answer" in sets[0].fields:
             check_votes("--field answer", features, options)

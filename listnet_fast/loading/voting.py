@@ -15,20 +15,23 @@ from ..formats.sample import Sample
 from ..lists.preprocessing import FeatureSpec
 
 
-def with_stand_ins(features: Sequence[Feature], sample: Sample) -> list[Feature]:
+def with_stand_ins(features: Sequence[Feature], sample: Sample, has_total: bool) -> list[Feature]:
     """The features, and those that make up for what the lists lack in scores."""
-    kinds, scores = {feature.spec.kind for feature in features}, _count_scores(sample)
+    kinds, scores = {feature.spec.kind for feature in features}, _count_scores(sample, has_total)
     wanted = list(WITHOUT_SCORES) if scores == 0 else []
     if AUTO in kinds and scores <= 1:
         wanted += WITH_FEW_SCORES
     return [*features, *load_features([FeatureSpec(x) for x in wanted if x not in kinds])]
 
 
-def _count_scores(sample: Sample) -> int:
-    """The different columns that vary within lists, and are more than a 0/1 mark."""
+def _count_scores(sample: Sample, has_total: bool) -> int:
+    """The different columns that vary within lists, and are more than a mark with two values."""
     firsts = np.repeat(sample.dense[sample.bounds[:-1]], np.diff(sample.bounds), axis=0)
     varies = (sample.dense != firsts).any(axis=0)
-    is_mark = ((sample.dense == 0) | (sample.dense == 1)).all(axis=0)
+    lowest, highest = sample.dense.min(axis=0), sample.dense.max(axis=0)
+    is_mark = ((sample.dense == lowest) | (sample.dense == highest)).all(axis=0)
+    if has_total:
+        is_mark[-1] = False
     columns = {column.tobytes() for column in sample.dense.T[varies & ~is_mark]}
     return len(columns) + len(sample.sparse_names)
 

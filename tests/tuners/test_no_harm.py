@@ -146,3 +146,9 @@ def test_the_kernel_for_single_features_equals_its_twin(dev):
     np.testing.assert_allclose(
         passes.single_feature_changes(*args), reference.single_feature_changes(*args), atol=1e-4
     )
+
+
+def test_marks_on_another_scale_are_still_no_scores(tmp_path):
+    targets, marks = falling(np.random.default_rng(10), 100), np.tile(np.eye(8), (100, 1, 1))
+    plain, scaled = (read(tmp_path, targets, x) for x in (marks, 7 - 1000 * marks))
+    assert plain.groups == scaled.groups and plain.column("@order") is not None

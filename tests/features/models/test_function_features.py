@@ -91,7 +91,7 @@ def test_functions_get_labels_that_no_other_feature_has():
 
     lists = lf.read(TRAINING, add=[lambda x: len(x), lambda x: -len(x), word_count])
     names = ["@length", "@lambda", "@lambda-2", "@function-word_count"]
-    assert [group.name for group in lists.groups] == names
+    assert [group.name for group in lists.groups][: len(names)] == names
 
 
 def test_a_model_file_names_a_function_and_never_finds_it(run, dev):

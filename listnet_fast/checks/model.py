@@ -17,7 +17,7 @@ from .._support.arrays import Doubles
 from ..errors import InputError, printable
 from ..formats.base import Source
 from ..formats.sample import Sample
-from ..formats.schema import TOTAL, Schema
+from ..formats.schema import TOTAL, Schema, columns_of
 from ..lists.expectations import FeatureProfile
 
 RANK = "@rank"
@@ -29,7 +29,7 @@ _MOST_FOR_PARTNERS = 256  # columns
 
 
 def column_names(schema: Schema) -> list[str]:
-    names = [name for group in schema.groups for name in group.columns]
+    names = columns_of(schema.groups)
     return [*names, TOTAL] if schema.has_total else names
 
 

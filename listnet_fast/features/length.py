@@ -11,7 +11,6 @@ from ..formats.schema import TOTAL, ColumnGroup, Schema, width_of
 from . import PREFIXES
 from .base import Context, Feature
 
-LENGTH = "@length"
 PER_TOKEN = PREFIXES["per-token"]
 
 

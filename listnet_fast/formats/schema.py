@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 TOTAL = "@total"
+LENGTH = "@length"
 ORDER = "@order"
 UNLABELLED = "@scores"
 SYSTEM = "system:"  # stands before a system's name in the feature that marks its hypotheses
@@ -58,6 +59,10 @@ def labels_of(groups: Sequence[ColumnGroup]) -> list[str]:
 
 def width_of(groups: Iterable[ColumnGroup]) -> int:
     return sum(group.width for group in groups)
+
+
+def columns_of(groups: Iterable[ColumnGroup]) -> list[str]:
+    return [name for group in groups for name in group.columns]
 
 
 def places(groups: Iterable[ColumnGroup]) -> dict[str, slice]:

@@ -12,7 +12,7 @@ from .._kernels import passes
 from .._support.arrays import Doubles, Flags, Floats, Ints
 from .._support.texts import Texts
 from ..formats.counts import Counts
-from ..formats.schema import ColumnGroup, places
+from ..formats.schema import LENGTH, ColumnGroup, places
 from ..formats.streams import Path
 from .expectations import Expectations
 from .preprocessing import Preprocessing
@@ -68,7 +68,7 @@ class Lists:
     @property
     def is_for_decoder(self) -> bool:
         """Whether they hold only what a decoder knows, and so not even the length."""
-        return self.column("@length") is None
+        return self.column(LENGTH) is None
 
     def column(self, name: str) -> int | None:
         """The first column of a dense feature, if there is one of this name."""

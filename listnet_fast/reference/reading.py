@@ -15,10 +15,9 @@ from .._support.tokenizers import Tokenizer, sacrebleu_tokenizer, suitable_token
 from ..errors import InputError, at
 from ..executors.base import Kernel
 from ..executors.threads import MemoryShards
-from ..features.length import LENGTH
 from ..formats.counts import Counts
 from ..formats.input import Input, as_paths
-from ..formats.schema import TOTAL, ColumnGroup
+from ..formats.schema import LENGTH, TOTAL, ColumnGroup
 from ..formats.streams import Path, name_of, read_utf8
 from ..lists.container import Lists
 from ..lists.preprocessing import FeatureSpec, Preprocessing

@@ -18,7 +18,7 @@ from ..errors import InputError, printable
 from ..executors.threads import MemoryShards
 from ..features.feature_set import FeatureSet
 from ..formats.base import BATCH_BYTES, Source
-from ..formats.schema import SYSTEM, TOTAL, ColumnGroup, feature_name
+from ..formats.schema import SYSTEM, TOTAL, ColumnGroup, columns_of, feature_name
 from ..lists.container import Lists
 from ..lists.expectations import Expectations
 from ..lists.preprocessing import Preprocessing
@@ -30,8 +30,6 @@ from ..scorers.linear import BatchScorer, Scorer, WeightTable
 from ..tuners.base import weight_places
 from ..tuners.rules import FIRST, is_given, rule_name, strongest_rule
 from .summary import Score
-
-STARTING_WEIGHTS = "the starting weights"
 
 _SEARCHED_BATCHES = 16  # of larger input, so many are searched for a strong feature
 
@@ -149,7 +147,7 @@ def rules_by_feature(
 ) -> list[ByColumn]:
     """Both directions of the feature that --baseline names, since it may be a cost."""
     name = feature_name(name)
-    known = [*(column for group in groups for column in group.columns), *sparse_names]
+    known = [*columns_of(groups), *sparse_names]
     for spelling in (name, SYSTEM + name, "@" + name):
         if spelling in known:
             signs = (1,) if spelling.startswith(SYSTEM) else (1, -1)

@@ -23,10 +23,9 @@ from ..pipelines.prepared import PreparedModel
 from ..pipelines.train import ReadOptions, read_lists
 from ..tuners.base import Fit, starting_point
 from ..tuners.options import TunerOptions
-from ..tuners.rules import FIRST
+from ..tuners.rules import FIRST, STARTING_WEIGHTS
 from ..tuners.run import tune
 from .baselines import (
-    STARTING_WEIGHTS,
     Baseline,
     rules_by_feature,
     rules_of_lists,

@@ -27,9 +27,8 @@ from ..metrics.base import Metric
 from ..metrics.function import FunctionMetric, check_not_function
 from ..model.model import Model
 from ..pipelines.prepared import PreparedModel
-from ..tuners.rules import FIRST
+from ..tuners.rules import FIRST, STARTING_WEIGHTS
 from .baselines import (
-    STARTING_WEIGHTS,
     Baseline,
     ByColumn,
     rules_by_feature,

@@ -14,9 +14,9 @@ from .._support.parallel import each, thread_count
 from .._support.progress import Progress, quiet
 from ..errors import InputError, InputWarning
 from ..executors.threads import MemoryShards
-from ..features.length import LENGTH, PER_TOKEN
+from ..features.length import PER_TOKEN
 from ..formats.input import Input
-from ..formats.schema import TOTAL
+from ..formats.schema import LENGTH, TOTAL
 from ..lists.container import Lists
 from ..lists.shard import Shard
 from ..model.model import Model

@@ -8,14 +8,14 @@ import numpy as np
 
 from .._support.arrays import Doubles, Floats
 from ..checks.unused import describe, listed
-from ..errors import quoted
+from ..errors import counted, quoted
 from ..features import AUTO
-from ..formats.schema import ORDER, SYSTEM, TOTAL, UNLABELLED, places
+from ..formats.schema import ORDER, SYSTEM, TOTAL, UNLABELLED, columns_of, places
 from ..lists.container import Lists, summed
 from ..lists.sorting import is_sorted_by_metric
 from ..metrics.base import Metric
 from ..tuners.base import Fit
-from ..tuners.rules import FIRST, column_names, column_rule, is_given
+from ..tuners.rules import FIRST, column_rule, is_given
 
 _MOST_WEIGHTS = 40
 
@@ -43,10 +43,10 @@ def score_line(name: str, metric: Metric, score: Score) -> str:
 def input_lines(lists: Lists) -> list[str]:
     counts = lists.counts
     sparse = f" dense and {len(lists.sparse_names):,} sparse" if len(lists.sparse_names) else ""
-    counted = f"{len(lists):,} list{'' if len(lists) == 1 else 's'}"
-    lines = [f"{counted}, {counts.lines:,} hypotheses, {lists.width}{sparse} features"]
+    read = f"{counted(len(lists), 'list')}, {counts.lines:,} hypotheses"
+    lines = [f"{read}, {lists.width}{sparse} features"]
     lines += [f"  {line}" for line in describe(counts)]
-    names = [name for group in lists.groups for name in group.columns]
+    names = columns_of(lists.groups)
     if constant := [name for name, spread in zip(names, lists.spread, strict=True) if not spread]:
         lines.append(
             f"  constant within lists, and left at the starting weight: {listed(constant)}"
@@ -84,7 +84,7 @@ def system_lines(lists: Lists) -> list[str]:
     """Each system's score, where the lists combine several."""
     scores = {
         quoted(name.removeprefix(SYSTEM))[1:-1]: lists.best_stats(column_rule(lists, i).weights)
-        for i, name in enumerate(column_names(lists))
+        for i, name in enumerate(columns_of(lists.groups))
         if name.startswith(SYSTEM)
     }
     metric, width = lists.metric, max(map(len, scores), default=0) + 1
@@ -109,7 +109,7 @@ def advice_lines(lists: Lists, fit: Fit) -> list[str]:
         lines.append("The model holds words of the tuning set, and suits only the same system.")
     scores = [
         name
-        for name, spread in zip(column_names(lists), lists.spread, strict=True)
+        for name, spread in zip(columns_of(lists.groups), lists.spread, strict=True)
         if spread and is_given(name)
     ]
     if UNLABELLED in scores and TOTAL in scores:  # a score that stands alone is both

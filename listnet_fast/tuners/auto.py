@@ -36,11 +36,11 @@ def tune_with_hit_rates(
     """Tunes on lists with the columns of `HitRates`; when `choosing`, on what evidence keeps."""
     if not options.linear:  # its inputs must be columns that `rescore` has too
         raise InputError("--add auto and hit-rates need a linear model; try --add consensus,words")
-    steps, folds = ["word hit rates counted"], Folds(lists)
+    steps, folds = ["word hit rates counted"], Folds(lists) if choosing else None
     if choosing and not folds:
         steps = ["no features added: too few lists to cross-validate"]
         options = _freezing(options, [x for names in _candidates(lists).values() for x in names])
-    elif choosing:
+    elif folds:
         judge = options if isinstance(options, ListNetOptions) and options.is_default else None
         learner, trial, steps = _choose(lists, judge or ListNetOptions(), folds, progress)
         if judge:

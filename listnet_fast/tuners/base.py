@@ -13,7 +13,7 @@ from .._support.progress import Progress
 from .._support.texts import Texts
 from ..checks.unused import listed
 from ..errors import InputError, note
-from ..formats.schema import feature_name, places
+from ..formats.schema import columns_of, feature_name, places
 from ..lists.container import Lists, summed
 from ..lists.shard import Shard
 from ..scorers.linear import Scorer
@@ -88,7 +88,7 @@ def weight_places(lists: Lists, names: Sequence[str]) -> dict[str, slice]:
 
     A name is that of a feature, or of one column of a wider one, such as TM0_2.
     """
-    columns = (name for group in lists.groups for name in group.columns)
+    columns = columns_of(lists.groups)
     dense = {name: slice(i, i + 1) for i, name in enumerate(columns)} | places(lists.groups)
     sparse = Names()
     sparse.add(lists.sparse_names)

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._kernels import passes
 from .._support.arrays import Doubles, Flags
-from ..formats.schema import SYSTEM, TOTAL, UNLABELLED
+from ..formats.schema import SYSTEM, TOTAL, UNLABELLED, columns_of
 from ..lists.container import Lists, summed
 from ..lists.sorting import is_sorted_by, is_sorted_by_metric
 from .base import Rule, starting_point
@@ -14,12 +14,9 @@ from .evidence import bar, corpus_gains, gain_slopes, lead, z_scores
 from .options import TunerOptions
 
 FIRST = "the first hypothesis"
+STARTING_WEIGHTS = "the starting weights"
 
 _PLAUSIBLE = 1.5  # standard errors: the most that a customary rule must lead by
-
-
-def column_names(lists: Lists) -> list[str]:
-    return [name for group in lists.groups for name in group.columns]
 
 
 def rule_name(column: str, sign: int = 1) -> str:
@@ -31,7 +28,7 @@ def rule_name(column: str, sign: int = 1) -> str:
 
 def column_rule(lists: Lists, column: int, sign: int = 1) -> Rule:
     """Chooses the hypothesis with the highest value in a dense column, or the lowest."""
-    name, weights = column_names(lists)[column], np.zeros(lists.size)
+    name, weights = columns_of(lists.groups)[column], np.zeros(lists.size)
     weights[column] = sign
     return Rule(rule_name(name, sign), weights, name, sign)
 
@@ -50,7 +47,7 @@ def strongest_rule(lists: Lists, options: TunerOptions = TunerOptions()) -> Rule
         challenger_stats = lists.best_stats(lists.from_raw(challenger.weights))
         if lead(lists, challenger_stats, stats) > needed:
             rule, stats = challenger, challenger_stats
-    tried = free[: lists.width] & np.array(list(map(is_given, column_names(lists))), np.bool_)
+    tried = free[: lists.width] & np.array(list(map(is_given, columns_of(lists.groups))), np.bool_)
     return _clearly_better_feature(lists, rule, summed(stats), np.repeat(tried, 2)) or rule
 
 
@@ -67,9 +64,9 @@ def is_given(column: str) -> bool:
 
 def _customary_rules(lists: Lists, given: Doubles, free: Flags) -> list[Rule]:
     """The rules that someone would use without tuning, the one in use first."""
-    names = column_names(lists)
+    names = columns_of(lists.groups)
     movable = [(column, name) for column, name in enumerate(names) if free[column]]
-    rules = [Rule("the starting weights", given)] if given.any() else []
+    rules = [Rule(STARTING_WEIGHTS, given)] if given.any() else []
     rules += [
         column_rule(lists, column)._replace(is_picked=True)
         for column, name in movable

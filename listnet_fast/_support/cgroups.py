@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import resource
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -36,6 +37,15 @@ def memory_limits(root: str = "/") -> Iterator[int]:
     for folder in _folders("memory", root):
         for name in ("memory.max", "memory.high", "memory.limit_in_bytes"):
             yield from _numbers(folder, name)
+
+
+def allowed_memory() -> int:
+    """The least of the machine's memory, the container's, and the process' resource limits."""
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *memory_limits()]
+    for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA):
+        if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
+            limits.append(limit)
+    return min(limits)
 
 
 def core_limits(root: str = "/") -> Iterator[int]:

@@ -249,6 +249,7 @@ class Opening(NamedTuple):
     closing: ExitStack  # closes what is opened
     required: Sequence[ColumnGroup] = ()  # the features that every line must have
     by_id: bool = True  # otherwise lines stay in input order, and an id may come as several lists
+    bounded: bool = False  # whether --max-memory is given, so that a reader keeps little in memory
 
 
 class FileFormat(Format, ABC):

@@ -73,7 +73,7 @@ def _train(kind: str, files: Files, *options: str | int) -> Command:
 
 
 def _read(files: Files, closing: ExitStack) -> Corpus:
-    options = TrainingOptions("ibm", tokenize="none", tokenize_source="none")
+    options = TrainingOptions(kind="ibm", tokenize="none", tokenize_source="none")
     return read_corpus(*files, options, closing, quiet)
 
 
@@ -108,7 +108,7 @@ def _aligner(setup: Setup, files: Files, program: str) -> Iterator[Row]:
 def _links(setup: Setup, files: Files, program: str) -> Iterator[Row]:
     """First as each is normally run. Then with our rare words merged, and on its schedule."""
     with ExitStack() as closing:
-        job = Job(_read(files, closing), TrainingOptions("ibm"), quiet)
+        job = Job(_read(files, closing), TrainingOptions(kind="ibm"), quiet)
         pairs = Pairs.concatenate(list(job.corpus.training))
         usual, em = train_aligner(job)[0], Em(job)
         em.aligner = em.aligner._replace(diagonal=True)
@@ -146,7 +146,9 @@ def _nce(setup: Setup, files: Files, nplm: str) -> Iterator[Row]:
     subprocess.run([sys.executable, "-c", "import torch"], check=True)
     importing = _clock() - start
     with ExitStack() as closing, pytorch.single_threaded():
-        job = Job(_read(files, closing), TrainingOptions("nce", threads=1, device="cpu"), quiet)
+        job = Job(
+            _read(files, closing), TrainingOptions(kind="nce", threads=1, device="cpu"), quiet
+        )
         ngrams, sizes = network.both_directions(job)[0][0], network.sizes_for(job)
         training = np.concatenate([ngrams.of(block) for block in job.corpus.training])
         np.savetxt(setup.folder / "train.ngrams", training, "%d")

@@ -1,7 +1,6 @@
 """The examples of docs/architecture.md work as the page says."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +23,7 @@ PAGE = (Path(__file__).parents[1] / "docs/architecture.md").read_text("utf-8")
 @pytest.fixture
 def register(monkeypatch):
     """Runs the example that defines a class, and gives that class its line in a registry."""
-    names = vars(options) | {"np": np, "dataclass": dataclass, "Feature": base.Feature}
+    names = vars(options) | {"np": np, "Feature": base.Feature}
     names |= {each.__name__: each for each in (FileFormat, MemorySource, ColumnGroup, Texts)}
 
     def add(registry, name, member):

@@ -3,7 +3,6 @@
 The command line's flags and help, the API's keywords, the conversion of values and their checks
 all derive from the declaration, so an option means the same wherever it is given:
 
-    @dataclass(frozen=True)
     class MiraOptions(TunerOptions):
         epochs: int = option(300, Whole(at_least=1), "passes over the lists")
 """
@@ -14,14 +13,22 @@ import math
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import MISSING, dataclass, field, fields
 from numbers import Real
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar
 
 import numpy as np
 
 from ..errors import OptionError
 from .registry import Registry
+
+if TYPE_CHECKING:
+    from typing_extensions import dataclass_transform
+else:
+
+    def dataclass_transform(**_):  # Python 3.10 lacks it, and only type checkers need it
+        return lambda cls: cls
+
 
 Value = TypeVar("Value")
 Group = TypeVar("Group", bound="Options")
@@ -178,14 +185,47 @@ def option(default: Value, kind: Kind, help: str) -> Value:
     return field(default=default, metadata={"declaration": Declaration(default, kind, help)})
 
 
-@dataclass(frozen=True)
+@dataclass_transform(kw_only_default=True)
+@dataclass(init=False, repr=False, eq=False)
 class Options:
-    """A group of options, converted and checked when it is made."""
+    """A group of options, converted and checked when it is made. It cannot be changed after that.
 
-    def __post_init__(self) -> None:
-        for name, (default, kind, _) in self.declarations().items():
-            value = kind.check(name, getattr(self, name))
-            object.__setattr__(self, name, default if value is None else value)
+    Every subclass is a dataclass that shares these methods. Generating them for each, as
+    `dataclass(frozen=True)` would, takes a tenth of a command's start-up.
+    """
+
+    def __init_subclass__(cls) -> None:
+        cls.__doc__ = cls.__doc__ or cls.__name__  # or `dataclass` would make one up, slowly
+        dataclass(init=False, repr=False, eq=False)(cls)
+
+    def __init__(self, **given: Any) -> None:
+        for each in fields(self):
+            default = each.default if each.default_factory is MISSING else each.default_factory()
+            value = given.pop(each.name, default)
+            if each.metadata:
+                value = each.metadata["declaration"].kind.check(each.name, value)
+            vars(self)[each.name] = default if value is None else value
+        if given:
+            raise TypeError(f"{type(self).__name__} has no option {min(given)}")
+        self.check()
+
+    def check(self) -> None:
+        """Refuses values that do not go together."""
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError(f"{name} cannot be changed; dataclasses.replace makes other options")
+
+    def _compared(self) -> tuple[Any, ...]:
+        return type(self), *(getattr(self, each.name) for each in fields(self) if each.compare)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Options) and self._compared() == other._compared()
+
+    def __hash__(self) -> int:
+        return hash(self._compared())
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.settings()})"
 
     @classmethod
     def declarations(cls) -> dict[str, Declaration]:

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from .._support.options import Choice, Options, Pattern, Switch, option
 
 
-@dataclass(frozen=True)
 class InputOptions(Options):
     subwords: str = option(
         "auto",

@@ -6,8 +6,6 @@ the list's mean n-gram counts in linear time (DeNero et al., 2009; Vamvas and Se
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from .._kernels import formula, overlap, screen
@@ -44,7 +42,6 @@ def posterior(totals: Doubles, bounds: Ints) -> Doubles:
     return weights
 
 
-@dataclass(frozen=True)
 class VoteOptions(Options):
     distinct: bool = option(False, Switch(), "a repeat has no vote of its own")
 

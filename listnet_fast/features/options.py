@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any
 
 from .._support.options import NameList, Options, Switch, option
@@ -33,7 +32,6 @@ class FeatureList(NameList):
         return list(map(FeatureSpec, kinds))
 
 
-@dataclass(frozen=True)
 class FeatureOptions(Options):
     add: tuple[FeatureSpec, ...] = option(
         (), FeatureList(), f"built-in features: {', '.join(BUILT_IN)}"

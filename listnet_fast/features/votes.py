@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,7 +17,6 @@ from ..formats.batch import Batch
 from .base import Context, Feature
 
 
-@dataclass(frozen=True)
 class AnswerOptions(Options):
     answer: str | None = option(None, Pattern("REGEX"), "finds the answer in a text")
     from_field: bool = option(False, Switch(), "the input gives each hypothesis' answer")

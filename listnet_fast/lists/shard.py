@@ -15,7 +15,7 @@ from .._support.arrays import Codes, Doubles, Flags, Floats, Ints, offsets_of
 from ..formats.batch import Batch, Sparse
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Shard:
     """List i is rows start[i] to stop[i] - 1. Arrays by row end in PADDING zeros.
 

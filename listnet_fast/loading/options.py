@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from .._support.options import AsGiven, Choice, FileName, Options, Switch, Text, option
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
     from distributed.deploy import Cluster
 
 
-@dataclass(frozen=True)
 class MetricOptions(Options):
     """How hypotheses are measured."""
 
@@ -41,7 +39,6 @@ class MetricOptions(Options):
     )
 
 
-@dataclass(frozen=True)
 class Storage(Options):
     """Where the lists are kept; docs/scale.md explains each. None of it changes the result."""
 
@@ -61,8 +58,7 @@ class Storage(Options):
         "compiled", Choice(["compiled", "numpy"]), "numpy is the slow, readable reference"
     )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def check(self) -> None:
         if self.backend == "numpy" and len(self.settings()) > 1:
             raise OptionError("--backend numpy takes no --max-memory, --cache or --scheduler")
         if self.cache is not None and self.scheduler is not None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from .._support.options import Kind, Options, option
@@ -47,7 +47,6 @@ class MetricList(Kind):
         return tuple(MetricChoice(METRICS).check(name, x) for x in metrics if x is not None)
 
 
-@dataclass(frozen=True)
 class VerdictOptions(Options):
     """What a model is tested against, and in which further metrics."""
 

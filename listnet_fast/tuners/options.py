@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -32,7 +32,6 @@ class WeightsByName(Kind):
         return {str(name): np.asarray(x, np.float64).tolist() for name, x in dict(value).items()}
 
 
-@dataclass(frozen=True)
 class TunerOptions(Options):
     method: ClassVar[str]
     linear: ClassVar[bool] = True  # whether the model is a weighted sum, which a decoder can use
@@ -64,19 +63,16 @@ class TunerOptions(Options):
         return False
 
 
-@dataclass(frozen=True)
 class PenalisedOptions(TunerOptions):
     l2: float | None = option(None, Number(), "the strength of regularisation")
 
 
-@dataclass(frozen=True)
 class SoftmaxOptions(PenalisedOptions):
     temperature: float | None = option(
         None, Number("T", positive=True), "the target is softmax(metric / T)"
     )
 
 
-@dataclass(frozen=True)
 class ListNetOptions(SoftmaxOptions):
     """The default recipe or, with `temperature` or any option declared here, ListNet alone."""
 
@@ -118,13 +114,11 @@ class ListNetOptions(SoftmaxOptions):
         return self.preset is not None
 
 
-@dataclass(frozen=True)
 class XbleuOptions(PenalisedOptions):
     method = "xbleu"
     in_reference = True
 
 
-@dataclass(frozen=True)
 class MertOptions(TunerOptions):
     method = "mert"
 
@@ -134,7 +128,6 @@ class MertOptions(TunerOptions):
     box: tuple[float | Doubles, float | Doubles] = (0.0, 1.0)  # of the restarts and directions
 
 
-@dataclass(frozen=True)
 class MiraOptions(TunerOptions):
     method = "kbmira"
 
@@ -146,12 +139,10 @@ class MiraOptions(TunerOptions):
     safe_hope: bool = False
 
 
-@dataclass(frozen=True)
 class ProOptions(PenalisedOptions):
     method = "pro"
 
 
-@dataclass(frozen=True)
 class MlpOptions(SoftmaxOptions):
     method = "mlp"
     linear = False

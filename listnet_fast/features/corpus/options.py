@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from ..._support.options import Choice, Options, Switch, Text, Whole, option
 from . import MODELS
 
@@ -18,7 +16,6 @@ _KINDS_WITH = {
 MOST_CONTEXT = 50  # words of history, or on each side of a link
 
 
-@dataclass(frozen=True)
 class TrainingOptions(Options):
     kind: str = option("", Choice(MODELS), "the model to learn")
     encoding: str = option("utf-8", Text("NAME"), "of both files")
@@ -57,8 +54,7 @@ class TrainingOptions(Options):
     )
     threads: int | None = option(None, Whole(at_least=1), "default: all cores")
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def check(self) -> None:
         Choice(MODELS).check("kind", self.kind)  # it has no default
 
     def ignored(self) -> list[str]:

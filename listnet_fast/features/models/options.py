@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from ..._support.options import Choice, FileName, NameList, Options, Switch, Text, Whole, option
@@ -24,7 +24,6 @@ class LanguagePair(NameList):
         return codes
 
 
-@dataclass(frozen=True)
 class Runtime(Options):
     """How the work is done here and now. No value depends on it, so no model records it."""
 
@@ -41,7 +40,6 @@ class Runtime(Options):
     run: Run = field(default_factory=Run, compare=False, repr=False)
 
 
-@dataclass(frozen=True)
 class ModelOptions(Options):
     """Those of every kind of model."""
 
@@ -57,13 +55,11 @@ class ModelOptions(Options):
     top_by: str | None = option(None, Choice(RANKINGS), "what shows which K are the best")
 
 
-@dataclass(frozen=True)
 class FileOptions(ModelOptions):
     path: str = option("", FileName("FILE"), "a file from train-feature, or an n-gram model")
     sha256: str | None = option(None, Text(), "its checksum")
 
 
-@dataclass(frozen=True)
 class CheckpointOptions(ModelOptions):
     """Those of any Hugging Face model."""
 
@@ -76,7 +72,6 @@ class CheckpointOptions(ModelOptions):
     )
 
 
-@dataclass(frozen=True)
 class NeuralOptions(CheckpointOptions):
     backward: bool = option(False, Switch(), "score the source given the hypothesis")
     languages: tuple[str, ...] = option(
@@ -87,7 +82,6 @@ class NeuralOptions(CheckpointOptions):
     )
 
 
-@dataclass(frozen=True)
 class FunctionOptions(ModelOptions):
     function: str = option("", Text(), "its name, which is never imported")
     batched: bool = option(False, Switch(), "whether it takes a list's texts at once")

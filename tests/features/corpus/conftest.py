@@ -57,5 +57,5 @@ def read():
     """Reads a corpus, which stays open until the test ends."""
     with ExitStack() as closing:
         yield lambda src, tgt, **options: read_corpus(
-            src, tgt, TrainingOptions("ibm", **options), closing, quiet
+            src, tgt, TrainingOptions(kind="ibm", **options), closing, quiet
         )

@@ -46,7 +46,7 @@ def test_tables_scores_and_links_are_those_of_plain_em(tmp_path, read, monkeypat
     monkeypatch.setattr(ragged, "_BLOCK_CELLS", 1000)
     monkeypatch.setattr(ibm, "_CACHED_BYTES", 10_000)  # some blocks are looked up every time
     corpus = read(*made_language.write_corpus(tmp_path, 150))
-    em = ibm.Em(Job(corpus, TrainingOptions("ibm", threads=3), quiet))
+    em = ibm.Em(Job(corpus, TrainingOptions(kind="ibm", threads=3), quiet))
     training = sentences(Pairs.concatenate(list(corpus.training)), direction)
     given, predicted = corpus.vocabularies.sides(direction)
     t = np.ones((len(given), len(predicted)))
@@ -82,7 +82,7 @@ def test_it_finds_planted_links_in_any_word_order(tmp_path, read, monkeypatch, m
     together = len({(s, t) for row in words for s in row for t in row})
     kept = len(word_pairs.word_pairs_of(corpus.training, quiet))
     assert kept <= 8000 < together / 4 if most_pairs == 8000 else kept > 0.95 * together
-    aligner = ibm.train_aligner(Job(corpus, TrainingOptions("ibm"), quiet))[0]
+    aligner = ibm.train_aligner(Job(corpus, TrainingOptions(kind="ibm"), quiet))[0]
     planted = {"forward": orders[24::25], "backward": orders[24::25].argsort()}
     for direction, links in planted.items():
         assert (aligner.align(corpus.held_out, direction).links == links.ravel()).mean() > 0.99

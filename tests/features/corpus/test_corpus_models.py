@@ -207,7 +207,7 @@ def test_training_slows_and_stops_by_the_held_out_pairs_and_keeps_its_best(corpu
         def arrays(self):
             return {"epoch": len(paces)}
 
-    job = Job(read(*corpus_files), TrainingOptions("ibm"), quiet)
+    job = Job(read(*corpus_files), TrainingOptions(kind="ibm"), quiet)
     assert job.fit({"scripted": Scripted()}, 10) == [{"epoch": 5}]
     assert paces == [1, 1, 1, 0.5, 0.5, 0.25]
     assert job.results == {"scripted": ("perplexity", 3.999, 5)}

@@ -9,5 +9,7 @@ _Distinct: TypeAlias = tuple[Ints, Ints, Ints]
 def distinct_texts(texts: Texts, bounds: Ints) -> _Distinct:
     """Numbers the distinct texts of each list, in order of first appearance."""
 
-def distinct_rows(table: Floats | Doubles, bounds: Ints, kinds: Ints | None = None) -> _Distinct:
-    """The same for rows of a table, which are equal if their bits and their `kinds` are."""
+def distinct_rows(
+    table: Floats | Doubles, bounds: Ints, kinds: Ints | None = None, width: int | None = None
+) -> _Distinct:
+    """The same for rows, which are equal if their `kinds` and first `width` values' bits are."""

@@ -17,15 +17,15 @@ cdef enum:
 
 
 ctypedef struct Items:
-    # Item j is data[offsets[j] .. offsets[j + 1]) or, without offsets, the j-th `size` bytes.
+    # Item j is data[offsets[j] .. offsets[j + 1]) or, without offsets, `size` bytes at j * stride.
     const uint8_t *data
     const int64_t *offsets
-    int64_t size
+    int64_t size, stride
 
 
 cdef inline const uint8_t *item(const Items *items, int64_t j, int64_t *size) noexcept nogil:
     size[0] = items.offsets[j + 1] - items.offsets[j] if items.offsets else items.size
-    return items.data + (items.offsets[j] if items.offsets else j * items.size)
+    return items.data + (items.offsets[j] if items.offsets else j * items.stride)
 
 
 cdef inline uint64_t item_hash(const Items *items, int64_t j, uint64_t seed) noexcept nogil:
@@ -80,12 +80,14 @@ cdef tuple number_items(const Items *items, const int64_t *kinds, int64_t count,
 
 def distinct_texts(texts, bounds):
     cdef lf_texts view = as_texts(texts)
-    cdef Items items = Items(view.data, view.offsets, 0)
+    cdef Items items = Items(view.data, view.offsets, 0, 0)
     return number_items(&items, NULL, view.count, bounds)
 
 
-def distinct_rows(table, bounds, kinds=None):
+def distinct_rows(table, bounds, kinds=None, width=None):
     cdef int64_t count = len(table)
     data = table.reshape(-1).view(np.uint8)
-    cdef Items items = Items(as_bytes(data, len(data)), NULL, len(data) // max(count, 1))
+    cdef int64_t stride = len(data) // max(count, 1)
+    cdef int64_t size = stride if width is None else max(0, min(stride, width * table.itemsize))
+    cdef Items items = Items(as_bytes(data, len(data)), NULL, size, stride)
     return number_items(&items, NULL if kinds is None else as_ints(kinds, count), count, bounds)

@@ -1,6 +1,9 @@
 from .._support.arrays import Ints
 from .._support.texts import Texts
 
+def line_spans(data: bytes) -> tuple[Ints, Ints]:
+    """Where each line's text starts and stops. The last line must have a line feed."""
+
 def split_lines(data: bytes) -> tuple[tuple[Ints, Ints, Ints, Ints, Ints, Ints], int]:
     """Six arrays over the lines that are not blank, and the count of all lines.
 

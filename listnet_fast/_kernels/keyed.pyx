@@ -1,4 +1,4 @@
-"""Lines "key value", as in Kaldi's text archives."""
+"""Lines of text, and lines "key value", as in Kaldi's text archives."""
 
 from libc.string cimport memchr, memcmp
 
@@ -13,18 +13,44 @@ cdef inline bint is_blank(uint8_t c) noexcept nogil:
     return c == c" " or c == c"\t" or c == c"\r"
 
 
+cdef int64_t count_lines(bytes data) except -1:
+    cdef const uint8_t *p = data
+    cdef const uint8_t *end = p + len(data)
+    cdef int64_t count = 0
+    if p < end and p[len(data) - 1] != c"\n":
+        raise ValueError("the last line has no line feed")
+    while p < end:
+        p, count = <const uint8_t *>memchr(p, c"\n", end - p) + 1, count + 1
+    return count
+
+
+cdef inline int64_t after_bom(const uint8_t *p, int64_t start, int64_t feed) noexcept nogil:
+    """Joined files may have a byte-order mark at the start of any line."""
+    return start + 3 * (feed - start >= 3 and not memcmp(p + start, b"\xef\xbb\xbf", 3))
+
+
+def line_spans(bytes data):
+    cdef const uint8_t *p = data
+    cdef int64_t size = len(data), count = count_lines(data), line, start = 0, feed
+    spans = np.empty((2, count), np.int64)
+    cdef int64_t *out = as_ints(spans, 2 * count)
+    for line in range(count):
+        feed = <const uint8_t *>memchr(p + start, c"\n", size - start) - p
+        out[line], out[count + line] = after_bom(p, start, feed), feed - (feed > start and p[feed - 1] == c"\r")
+        start = feed + 1
+    return tuple(spans)
+
+
 def split_lines(bytes data):
     cdef const uint8_t *p = data
-    cdef int64_t size = len(data), room = data.count(b"\n")
-    if size and p[size - 1] != c"\n":
-        raise ValueError("the last line has no line feed")
+    cdef int64_t size = len(data), room = count_lines(data)
     table = np.empty((6, room), np.int64)
     cdef int64_t *out = as_ints(table, 6 * room)
     cdef int64_t line, count = 0, start = 0, feed, key, key_end, value, end
     with nogil:
         for line in range(room):
             end = feed = <const uint8_t *>memchr(p + start, c"\n", size - start) - p
-            key = start + 3 * (feed - start >= 3 and not memcmp(p + start, b"\xef\xbb\xbf", 3))
+            key = after_bom(p, start, feed)
             while is_blank(p[key]):
                 key += 1
             while end > key and is_blank(p[end - 1]):

@@ -87,7 +87,9 @@ def gather(data, starts, stops, bytes ending=b""):
         bounds[i + 1] = bounds[i] + last[i] - first[i] + extra
     joined = np.empty(bounds[count] + LF_SLACK, np.uint8)
     cdef uint8_t *out = as_bytes(joined, bounds[count])
-    for i in range(count):
-        memcpy(out + bounds[i], source + first[i], last[i] - first[i])
-        memcpy(out + bounds[i + 1] - extra, suffix, extra)
+    with nogil:
+        for i in range(count):
+            memcpy(out + bounds[i], source + first[i], last[i] - first[i])
+            if extra:
+                memcpy(out + bounds[i + 1] - extra, suffix, extra)
     return joined, offsets

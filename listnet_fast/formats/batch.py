@@ -122,14 +122,16 @@ class Batch:
             batch.texts = TextLists(texts, bounds)
             return batch
         batch.texts = TextLists(texts.take(firsts), text_bounds)
-        if sparse is None:
-            compared = [dense, targets, totals if request.needs_total else None]
-            values: Doubles = np.column_stack([x for x in compared if x is not None])
-            values += 0.0  # so that zero has one sign
-            batch.row_of, rows, batch.bounds = distinct_rows(
-                np.ascontiguousarray(values), bounds, batch.text_of
-            )
-            batch.dense, batch.text_of = table[rows], batch.text_of[rows]
+        if sparse is not None:
+            return batch
+        kinds = batch.text_of
+        table[:, :width] += 0.0  # so that zero has one sign
+        for column in (targets, totals if request.needs_total else None):
+            if column is not None:
+                kinds = distinct_rows(column + 0.0, bounds, kinds)[0]
+        batch.row_of, rows, batch.bounds = distinct_rows(table, bounds, kinds, width)
+        if len(rows) < count:
+            batch.dense, batch.text_of = table.take(rows, axis=0), batch.text_of[rows]
             batch.targets = None if targets is None else targets[rows]
         return batch
 

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import re
-from codecs import BOM_UTF8
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from .._kernels import parsing
+from .._kernels import keyed, parsing
 from .._support.arrays import Ints, offsets_of
 from .._support.texts import TextLists, Texts
 from ..errors import InputError, at, note, quoted
 from .base import Source
-from .streams import LONE_CR, NOT_UTF8, Path, ends_lines_with_cr, name_of, read_utf8
+from .speech.archive import check_utf8, whole_lines
+from .streams import LONE_CR, NOT_UTF8, Path, ends_lines_with_cr, name_of, read_chunks
 from .text.faults import explain
 from .wrappers import Entry, Wrappers, keyed_entries, manifest_texts, tab_columns, trn_entries
 
@@ -29,21 +29,27 @@ class References(NamedTuple):
 
 def read_lines(path: Path, encoding: str) -> Texts:
     """Only a line feed ends a line; a carriage return before it is dropped."""
-    name, text = name_of(path), read_utf8(path, encoding).replace(b"\n" + BOM_UTF8, b"\n")
-    if not text:
+    return Texts.concatenate(list(lines_in(path, encoding)))
+
+
+def lines_in(path: Path, encoding: str) -> Iterator[Texts]:
+    """The same, some at a time."""
+    name, count = name_of(path), 0
+    for piece in whole_lines(read_chunks(path, encoding), name):
+        if not count and b"\0" in piece[:4]:
+            raise at(name, 1, NOT_UTF8)
+        check_utf8(piece, name, count + 1)
+        if not count and ends_lines_with_cr(piece[:-1]):
+            raise at(name, 1, LONE_CR)
+        lines = Texts.spans(piece, *keyed.line_spans(piece))
+        try:
+            parsing.check_texts(lines)
+        except parsing.Fault as fault:
+            raise at(name, count + fault.place + 1, explain(fault)) from None
+        count += len(lines)
+        yield lines
+    if not count:
         raise InputError(f"{name}: the file is empty")
-    if b"\0" in text[:4]:
-        raise at(name, 1, NOT_UTF8)
-    if ends_lines_with_cr(text):
-        raise at(name, 1, LONE_CR)
-    data = np.frombuffer(text if text.endswith(b"\n") else text + b"\n", np.uint8)
-    ends = np.flatnonzero(data == ord("\n"))
-    lines = Texts.spans(data, np.append(0, ends[:-1] + 1), ends - (data[ends - 1] == ord("\r")))
-    try:
-        parsing.check_texts(lines)
-    except parsing.Fault as fault:
-        raise at(name, fault.place + 1, explain(fault)) from None
-    return lines
 
 
 def read_sentences(
@@ -61,9 +67,9 @@ def read_sentences(
     if kind != "source":
         files = [_unwrapped(lines, name, wrappers) for lines, name in named]
     ids, positions = np.unique(source.ids, return_inverse=True)
-    keyed = [texts for lines in files if (texts := _by_number(lines, ids))]
-    if len(keyed) == len(files):
-        return line_by_line(keyed, names), positions
+    numbered = [texts for lines in files if (texts := _by_number(lines, ids))]
+    if len(numbered) == len(files):
+        return line_by_line(numbered, names), positions
     sentences = line_by_line(files, names)
     filled = max(len(lines.without_blank_ending()) for lines in files)
     return sentences, _positions(source, len(sentences), filled, names[0], kind)
@@ -176,13 +182,20 @@ def _positions(source: Source, count: int, filled: int, name: str, kind: str) ->
     return ids - first_id
 
 
-def line_by_line(files: Sequence[Texts], names: Sequence[str]) -> TextLists:
-    """List i holds line i of every file. Only blank lines at the end may be left over."""
-    sizes, count = list(map(len, files)), min(map(len, files))
-    for name, lines in zip(names, files, strict=True):
-        if len(lines.without_blank_ending()) > count:
+def common_length(sizes: Sequence[int], filled: Sequence[int], names: Sequence[str]) -> int:
+    """Of files with so many lines. Only those from `filled` on, all blank, may be left over."""
+    count = min(sizes)
+    for name, size, needed in zip(names, sizes, filled, strict=True):
+        if needed > count:
             short = names[sizes.index(count)]
-            raise InputError(f"{short} has {count:,} lines, but {name} has {len(lines):,}")
+            raise InputError(f"{short} has {count:,} lines, but {name} has {size:,}")
+    return count
+
+
+def line_by_line(files: Sequence[Texts], names: Sequence[str]) -> TextLists:
+    """List i holds line i of every file."""
+    sizes = list(map(len, files))
+    count = common_length(sizes, [len(lines.without_blank_ending()) for lines in files], names)
     order = (np.arange(count)[:, None] + offsets_of(sizes)[:-1]).ravel()
     texts = files[0] if len(files) == 1 else Texts.concatenate(files).take(order)
     return TextLists(texts, np.arange(count + 1) * len(files))

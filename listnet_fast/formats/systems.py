@@ -6,18 +6,19 @@ import os
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from .._support.arrays import Bytes, Doubles, Ints
+from .._support.arrays import Bytes, Codes, Doubles, Ints, offsets_of
 from .._support.texts import Texts
 from ..errors import InputError
 from .base import AddedFeatures, Format, Opening, Source
 from .batch import Batch
-from .memory import MemorySource
 from .schema import SYSTEM, ColumnGroup, feature_name
-from .sentences import line_by_line, read_lines
+from .sentences import common_length, lines_in
+from .store import Store, Stretches
+from .stored import StoredSource
 from .streams import Path, name_of
 from .text import writing
 
@@ -67,26 +68,31 @@ class Systems(Format):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class SystemsSource(MemorySource):
+class SystemsSource(StoredSource):
     """Its input is the files one after another, each line being a run of its own."""
 
-    first_file: str = ""
-    input_lines: Ints | None = None  # by line, its place in the input
+    BY_LINE = ("rows", "columns")
+
+    first_file: str
+    columns: Codes  # of each line's system
 
     @property
     def name(self) -> str:
         return self.first_file
 
-    @property
-    def index_bytes(self) -> int:
-        return super().index_bytes + self.size
-
     def error(self, position: int, cause: str) -> InputError:
         return InputError(f"--systems, line {self.ids[position] + 1}: {cause}")
 
+    def own_sentences(self, role: str, threads: int) -> None:
+        return None
+
     def input_order(self) -> tuple[Ints, Ints]:
-        assert self.input_lines is not None
-        return np.ones_like(self.input_lines), self.input_lines
+        places = np.empty_like(self.rows)
+        places[np.argsort(self.rows)] = np.arange(len(places))
+        return np.ones_like(places), places
+
+    def values(self, rows: Stretches) -> tuple[Doubles, None]:
+        return np.eye(len(self.groups)).take(self.columns, axis=0), None
 
 
 def open_systems(opening: Opening) -> SystemsSource:
@@ -98,28 +104,42 @@ def open_systems(opening: Opening) -> SystemsSource:
     name, count = Counter(features).most_common(1)[0]
     if count > 1:
         raise InputError(f"{count} files of --systems would be {name}; give each as NAME=FILE")
-    order = _order_of(features, opening.required)
-    in_order = [paths[k] for k in order]
-    lists = line_by_line([read_lines(path, files.encoding) for path in in_order], in_order)
-    texts, bounds = lists.texts, lists.bounds
-
-    # By line: its sentence, its system's column, and its place in the files one after another.
-    sentence, column = np.divmod(np.arange(len(texts)), len(paths))
-    input_lines = order[column] * len(lists) + sentence
-    if not opening.by_id:
-        lines, bounds = np.argsort(input_lines), np.arange(len(texts) + 1)
-        texts, sentence, column = texts.take(lines), sentence[lines], column[lines]
-        input_lines = input_lines[lines]
-    source = SystemsSource.of(
-        bounds,
-        tuple(ColumnGroup(features[k], 1, True) for k in order),
-        np.eye(len(paths))[column],
-        texts=texts,
+    order, store = _order_of(features, opening.required), Store(opening)
+    sizes, filled = zip(*(_store_lines(path, files.encoding, store) for path in paths), strict=True)
+    lines = list(map(len, sizes))
+    count = common_length(lines, filled, list(map(name_of, paths)))
+    starts, sentences = offsets_of(lines)[:-1], np.arange(count)
+    if opening.by_id:
+        ids, per_list, list_bytes = sentences, len(paths), sum(x[:count] for x in sizes)
+        rows, columns = sentences[:, None] + starts[order], np.tile(np.arange(len(paths)), count)
+    else:
+        ids, per_list = np.tile(sentences, len(paths)), 1
+        list_bytes = np.concatenate([x[:count] for x in sizes])
+        rows, columns = starts[:, None] + sentences, np.repeat(np.argsort(order), count)
+    return SystemsSource(
+        format=Systems(),
+        ids=ids,
+        line_bounds=np.arange(len(ids) + 1) * per_list,
+        byte_bounds=offsets_of(list_bytes + per_list * (8 * len(paths) + 1)),
+        groups=tuple(ColumnGroup(features[k], 1, True) for k in order),
+        total_sign=1,
+        first_id=0,
+        store=store,
+        rows=rows.ravel(),
+        columns=columns.astype(np.int32),
         first_file=name_of(paths[0]),
-        input_lines=input_lines,
     )
-    assert isinstance(source, SystemsSource)
-    return replace(source, format=Systems(), ids=sentence[bounds[:-1]])
+
+
+def _store_lines(path: Path, encoding: str, store: Store) -> tuple[Ints, int]:
+    """The size of each line, and how many there are up to the last that is not blank."""
+    sizes, first, filled = [], store.rows, 0
+    for lines in lines_in(path, encoding):
+        if count := len(lines.without_blank_ending()):
+            filled = store.rows - first + count
+        store.append([], lines)
+        sizes.append(np.diff(lines.offsets))
+    return np.concatenate(sizes), filled
 
 
 def _order_of(features: list[str], known: Sequence[ColumnGroup]) -> Ints:

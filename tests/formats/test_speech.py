@@ -12,7 +12,7 @@ from samples import read
 from speech_files import Speech
 
 import listnet_fast as lf
-from listnet_fast.formats import base
+from listnet_fast.formats import base, store
 from listnet_fast.formats.speech import archive
 from listnet_fast.formats.speech.mlm import read_utterances
 
@@ -312,3 +312,12 @@ def test_json_is_read_as_pythons_own_parser_reads_it_or_refused():
         assert [x for part in found for x in part.scores] == pytest.approx(scores, rel=1e-15)
         accepted += 1
     assert accepted > 100
+
+
+@pytest.mark.parametrize("kind", ["espnet", "mlm"])
+def test_lists_are_the_same_through_disk(kind, monkeypatch):
+    path = written(kind)
+    expected = read(path)
+    monkeypatch.setattr(store, "IN_MEMORY", 3000)
+    monkeypatch.setattr(base, "BATCH_BYTES", 2000)
+    assert read(path) == expected

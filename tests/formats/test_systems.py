@@ -9,6 +9,7 @@ import sacrebleu
 from planted import write_lines
 
 import listnet_fast as lf
+from listnet_fast.formats import store, streams
 from listnet_fast.formats.systems import system_names
 
 NAMES = ["north", "south", "west"]
@@ -108,3 +109,11 @@ def test_files_that_do_not_fit(run, files):
     assert f"{dev[1]} has {len(lines) - 1} lines" in run(*train, *dev, fails=True).err
     write_lines(dev[1], [*lines[1:], lines[0]])
     assert "--trust-refs" in run(*train, *dev, fails=True).err
+
+
+def test_they_give_the_same_model_through_disk(run, monkeypatch):
+    given = lf.Input(systems=write_systems("dev", 1), refs="dev.ref")
+    expected = lf.fit(lf.read(given)).weights
+    monkeypatch.setattr(store, "IN_MEMORY", 500)
+    monkeypatch.setattr(streams, "_CHUNK", 300)
+    assert lf.fit(lf.read(given)).weights == expected

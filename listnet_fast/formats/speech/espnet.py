@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..._kernels.names import Names
-from ..._support.arrays import Doubles, Ints
+from ..._support.arrays import Codes, Doubles
 from ..._support.texts import Texts
 from ...errors import InputError, quoted
 from ..base import FileFormat, Opening, Source
@@ -18,7 +18,7 @@ from ..head import Head
 from ..streams import read_chunks
 from .archive import Entries, read_archive, whole_lines
 from .output import KeyedOutput
-from .ranked import Hypotheses, ranked_source
+from .ranked import Collector, Hypotheses
 
 
 class Espnet(KeyedOutput, FileFormat):
@@ -41,13 +41,12 @@ class Espnet(KeyedOutput, FileFormat):
                     "in it or under logdir/output.1"
                 )
             decodings.setdefault(folders[0].decoding, []).extend(folders)
-        names, parts = Names(), []
+        collector = Collector(opening)
         for run, folders in enumerate(decodings.values()):
             for folder in sorted(folders, key=lambda folder: folder.numbers):
-                parts += _read_rank(folder, run, names, opening.input.encoding)
-        if not parts:
-            raise InputError(f"{paths[0]}: the folder holds no hypothesis")
-        source = ranked_source(parts, names.texts(), paths[0], self)
+                if found := _read_rank(folder, run, collector.keys, opening.input.encoding):
+                    collector.add(found)
+        source = collector.source(paths[0], self)
         # Some recipes add each model's share of the score, in a file that has no fixed form.
         has_shares = os.path.exists(os.path.join(folders[0].path, "scores"))
         return replace(source, unused_columns=('the files "scores"',) if has_shares else ())
@@ -57,27 +56,29 @@ def _entries(path: str, encoding: str) -> Iterator[Entries]:
     return read_archive(whole_lines(read_chunks(path, encoding), path), path)
 
 
-def _read_rank(folder: RankFolder, run: int, names: Names, encoding: str) -> list[Hypotheses]:
+def _read_rank(folder: RankFolder, run: int, names: Names, encoding: str) -> Hypotheses | None:
     """The hypotheses of one rank, if it has any."""
     pieces = [(names.add(x.keys), x.values()) for x in _entries(folder.text, encoding)]
     if not pieces:
-        return []
-    ids = np.concatenate([ids for ids, _ in pieces], dtype=np.int64)
-    texts = Texts.concatenate([texts for _, texts in pieces])
+        return None
+    ids, texts = pieces[0]
+    if len(pieces) > 1:
+        ids = np.concatenate([ids for ids, _ in pieces])
+        texts = Texts.concatenate([texts for _, texts in pieces])
     scores = _scores(folder, ids, names, encoding) if os.path.exists(folder.score) else None
-    return [Hypotheses(folder.text, run, ids, np.full(len(ids), folder.rank), texts, scores)]
+    return Hypotheses(folder.text, run, ids, np.full(len(ids), folder.rank), texts, scores)
 
 
-def _scores(folder: RankFolder, ids: Ints, names: Names, encoding: str) -> Doubles:
+def _scores(folder: RankFolder, ids: Codes, names: Names, encoding: str) -> Doubles:
     """The score of each of these utterances, which the file may have in another order."""
-    scores, lines = np.full(len(names), np.nan), 0
+    by_id, lines = np.full(len(names) + 1, np.nan), 0  # the last is for keys that no text has
     for entries in _entries(folder.score, encoding):
-        found = names.find(entries.keys)
-        scores[found[found >= 0]] = entries.numbers()[found >= 0]
-        lines += len(found)
-    if np.isnan(scores[ids]).any():
-        key = names.texts()[ids[np.isnan(scores[ids]).argmax()]]
+        by_id[names.find(entries.keys)] = entries.numbers()
+        lines += len(entries.keys)
+    scores: Doubles = by_id.take(ids)
+    if (missing := np.isnan(scores)).any():
+        key = names.texts()[ids[missing.argmax()]]
         raise InputError(f"{folder.score} has no line for {quoted(key)}, but {folder.text} has")
     if lines != len(ids):
         raise InputError(f"{folder.score} has {lines:,} lines, but {folder.text} has {len(ids):,}")
-    return scores[ids]
+    return scores

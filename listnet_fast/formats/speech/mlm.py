@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._kernels import mlm_scoring
-from ..._kernels.names import Names
 from ..._support.arrays import Doubles, Ints
 from ..._support.texts import TextLists, Texts
 from ...errors import at, quoted
@@ -19,7 +18,7 @@ from ..base import FileFormat, Opening, Source
 from ..head import Head
 from .archive import check_utf8, chunks_of
 from .output import KeyedOutput
-from .ranked import Hypotheses, ranked_source
+from .ranked import Collector, Hypotheses
 
 _STRING = rb'"(?:[^"\\]|\\.)*"'
 _START = re.compile(
@@ -75,18 +74,18 @@ class MlmScoring(KeyedOutput, FileFormat):
         return is_mlm_scoring(head.data)
 
     def open(self, heads: Sequence[Head], opening: Opening) -> Source:
-        names, parts, references, referenced = Names(), [], [], []
+        collector, references, referenced = Collector(opening), [], []
         for run, file in enumerate(head.file for head in heads):
             for found in read_utterances(chunks_of(file), file.name):
-                ids = names.add(found.keys).astype(np.int64)
+                ids = collector.keys.add(found.keys)
                 columns = ids[found.owners], found.ranks, found.texts, found.scores
-                parts.append(Hypotheses(file.name, run, *columns))
+                collector.add(Hypotheses(file.name, run, *columns))
                 references.append(found.references)
                 referenced.append(ids[found.referenced])
-        source = ranked_source(parts, names.texts(), heads[0].file.name, self)
+        source = collector.source(heads[0].file.name, self)
         lists, firsts = np.unique(np.concatenate(referenced), return_index=True)
         if not len(lists):
             return source
         bounds = np.searchsorted(lists, np.arange(len(source) + 1))
         held = TextLists(Texts.concatenate(references).take(firsts), bounds)
-        return replace(source, held_sentences={"references": held})
+        return replace(source, held_references=held)

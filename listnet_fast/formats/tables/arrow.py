@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from ...errors import InputError, printable
+from ..base import Opening
 from ..streams import InputFile
 from .columns import Column
 from .table import SAMPLE_RECORDS, Record, Table, batch_records
@@ -27,48 +28,53 @@ def _outline(kind: pa.DataType) -> Any:
 
 class _TypedTable(Table):
     suffix = ".jsonl"
+    fastest_scale = 16
+    _record_bytes = 0.0  # until a sample has shown it
 
     @property
     @abstractmethod
     def schema(self) -> pa.Schema: ...
 
     @abstractmethod
-    def _batches(self, keys: list[str] | None, records: int | None = None) -> Iterator[pa.Table]:
-        """With these of its own columns, or all, and so many records each, or a suitable number."""
+    def _batches(self, keys: list[str] | None, records: int) -> Iterator[pa.Table]:
+        """With these of its own columns, or all, and so many records each."""
 
     def sample(self, broad: bool = False) -> Iterator[Record]:
         yield _outline(pa.struct(self.schema))
         if (first := next(self._batches(None, SAMPLE_RECORDS), None)) is not None:
+            self._record_bytes = first.nbytes / max(len(first), 1)
             yield from first[: 1 + _SAMPLE_BYTES * len(first) // (first.nbytes + 1)].to_pylist()
 
-    def batches(self, texts: Sequence[Column], numbers: Sequence[Column]) -> Iterator[pa.Table]:
-        return self._batches(self.single_keys(self.schema.names, [*texts, *numbers]))
+    def batches(
+        self, texts: Sequence[Column], numbers: Sequence[Column], scale: int
+    ) -> Iterator[pa.Table]:
+        keys = self.single_keys(self.schema.names, [*texts, *numbers])
+        return self._batches(keys, batch_records(self._record_bytes, scale))
 
     def whole_batches(self) -> Iterator[pa.Table]:
-        return self._batches(None)
+        return self._batches(None, batch_records(self._record_bytes))
 
 
 class ParquetTable(_TypedTable):
-    def __init__(self, file: InputFile, threads: int) -> None:
+    def __init__(self, file: InputFile, opening: Opening) -> None:
         import pyarrow.parquet as pq
 
-        self.name, self._threads = file.name, threads
+        self.name, self._threads = file.name, opening.threads
         with self._naming_faults():
             # Without a buffer it would hold a whole row group, which may be the whole file.
             self._file = pq.ParquetFile(
-                pa.OSFile(f"/dev/fd/{file.handle.fileno()}"), buffer_size=1 << 16, pre_buffer=False
+                pa.OSFile(f"/dev/fd/{file.handle.fileno()}"),
+                buffer_size=1 << (16 if opening.bounded else 19),
+                pre_buffer=False,
             )
-        self._record_bytes = 0.0
 
     @property
     def schema(self) -> pa.Schema:
         return self._file.schema_arrow
 
-    def _batches(self, keys: list[str] | None, records: int | None = None) -> Iterator[pa.Table]:
-        size = records or batch_records(self._record_bytes)
+    def _batches(self, keys: list[str] | None, records: int) -> Iterator[pa.Table]:
         with self._naming_faults():
-            for batch in self._file.iter_batches(size, None, keys, self._threads > 1):
-                self._record_bytes = self._record_bytes or batch.nbytes / max(len(batch), 1)
+            for batch in self._file.iter_batches(records, None, keys, self._threads > 1):
                 yield pa.Table.from_batches([batch])
 
     @contextmanager
@@ -98,10 +104,9 @@ class MemoryTable(_TypedTable):
     def schema(self) -> pa.Schema:
         return self._table.schema
 
-    def _batches(self, keys: list[str] | None, records: int | None = None) -> Iterator[pa.Table]:
+    def _batches(self, keys: list[str] | None, records: int) -> Iterator[pa.Table]:
         table = self._table if keys is None else self._table.select(keys)
-        size = records or batch_records(table.nbytes / max(len(table), 1))
-        return (table[start : start + size] for start in range(0, len(table), size))
+        return (table[start : start + records] for start in range(0, len(table), records))
 
 
 def _as_arrow(table: Any) -> pa.Table:

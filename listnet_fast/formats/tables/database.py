@@ -71,7 +71,8 @@ class Database:
         done, limit = 0, _SMALL_RECORD
         while limit <= most:
             try:
-                for batch in self.batches(f"{query(limit)} OFFSET {done}", records):
+                rest = f"OFFSET {done}" if done else ""  # which DuckDB reads on one thread
+                for batch in self.batches(f"{query(limit)} {rest}", records):
                     done += len(batch)
                     yield batch
                 return

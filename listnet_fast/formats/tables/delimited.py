@@ -24,6 +24,7 @@ from .table import Record, Table, batch_records
 
 _DELIMITERS = ",;\t|"
 _HEADER_ROWS, _HEADER_BYTES = 64, 1 << 17  # within which the header must lie
+_BUFFER_BYTES = 8 << 20
 _BARE_QUOTES = re.compile(rb'\t[^"\t\n]+"[^"\t\n]+"')  # which CSV would have doubled
 _NAME = re.compile(r" ?[^\W\d][^\s,;|]*( [^\s,;|]+){0,2} ?")
 
@@ -75,7 +76,7 @@ class CsvTable(Table):
             self._keys.append(f"{name}_{len(self._keys) + 1}" if name in self._keys else name)
         self._cells = [f"c{place}" for place in range(len(self._keys))]  # their names in SQL
         self._record_bytes = 2 * len(head.data) / (head.data.count(b"\n") + 1)
-        self._quote = '"'
+        self._quote, self._buffer_bytes = '"', 0 if opening.bounded else _BUFFER_BYTES
         if self.delimiter == "\t" and not self._has_valid_quotes(head):
             self._quote = ""
 
@@ -109,15 +110,15 @@ class CsvTable(Table):
                 header=True,
                 skip=self._above,
                 max_line_size=limit,
-                buffer_size=2 * limit,
+                buffer_size=max(2 * limit, self._buffer_bytes),
             )
             return f"SELECT {selected} FROM {rows} {where}"
 
         return self._database.batches_within(query, records, MAX_LINE)
 
-    def _columns(self, keys: Sequence[str]) -> Iterator[pa.Table]:
+    def _columns(self, keys: Sequence[str], records: int) -> Iterator[pa.Table]:
         selected = ", ".join(self._cells[self._keys.index(key)] for key in keys)
-        for batch in self._query(selected, batch_records(self._record_bytes), self._is_record()):
+        for batch in self._query(selected, records, self._is_record()):
             yield batch.rename_columns(keys)
 
     @property
@@ -130,8 +131,11 @@ class CsvTable(Table):
             if len(row) == len(self._keys):
                 yield {key: cell or None for key, cell in zip(self._keys, row, strict=True)}
 
-    def batches(self, texts: Sequence[Column], numbers: Sequence[Column]) -> Iterator[pa.Table]:
-        return self._columns(self.single_keys(self._header, [*texts, *numbers]))
+    def batches(
+        self, texts: Sequence[Column], numbers: Sequence[Column], scale: int
+    ) -> Iterator[pa.Table]:
+        keys = self.single_keys(self._header, [*texts, *numbers])
+        return self._columns(keys, batch_records(self._record_bytes, scale))
 
     def whole_batches(self) -> Iterator[pa.Table]:
-        return self._columns(self._keys)
+        return self._columns(self._keys, batch_records(self._record_bytes))

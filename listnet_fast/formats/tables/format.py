@@ -62,7 +62,7 @@ class Parquet(TableFormat):
     def table(self, head: Head, opening: Opening) -> Table:
         from .arrow import ParquetTable
 
-        return ParquetTable(head.file, opening.threads)
+        return ParquetTable(head.file, opening)
 
 
 class Json(TableFormat):

@@ -121,25 +121,27 @@ class Grouping:
             ids = self._numbered(table, roles.id, converted, filled, first)
         else:
             ids = self._lists_before + (first + filled) // (self._per_source or 1)
-        starts = np.append(True, ids[1:] != ids[:-1])
-        runs = np.full(len(sizes), -1)
-        runs[filled] = self._runs + starts.cumsum() - 1
+        is_new = np.append(True, ids[1:] != ids[:-1])
+        starts = np.flatnonzero(is_new)
         self._ids.append(ids[starts])
-        self._sizes.append(np.add.reduceat(sizes[filled], np.flatnonzero(starts)))
-        self._runs += len(self._ids[-1])
+        self._sizes.append(np.add.reduceat(sizes, filled[starts]))
         for role, sentences in self._sentences.items():
-            sentences.add(getattr(roles, role), converted, runs, table.delimiter is not None)
+            if columns := getattr(roles, role):
+                runs = np.full(len(sizes), -1)
+                runs[filled] = self._runs + is_new.cumsum() - 1
+                sentences.add(columns, converted, runs, table.delimiter is not None)
+        self._runs += len(starts)
 
     def _numbered(
         self, table: Table, columns: list[Column], converted: Converted, filled: Ints, first: int
     ) -> Ints:
         """The place in `_keys` of each of these records' ids. Several columns make one id."""
         found = [converted(column, lambda items: items) for column in columns]
-        is_new = np.ones(len(filled), np.bool_)
+        firsts = np.arange(len(filled))  # only where an id changes is it worth spelling
         if len(found) == 1 and not found[0][1] and found[0][0].type != pa.null():
-            items = taken(found[0][0], filled)  # only where it changes is an id worth spelling
-            is_new[1:] = ~flags_of(pc.equal(items[1:], items[:-1]))
-        records, parts = filled[is_new], []
+            items = found[0][0] if len(found[0][0]) == len(filled) else taken(found[0][0], filled)
+            firsts = np.flatnonzero(np.append(True, ~flags_of(pc.equal(items[1:], items[:-1]))))
+        records, parts = filled[firsts], []
         for column, (_, sizes) in zip(columns, found, strict=True):
             if sizes:
                 texts = _joined(converted(column, texts_of)[0], sizes[0], b"\n").take(records)
@@ -155,8 +157,7 @@ class Grouping:
             keys = _joined(
                 Texts.concatenate(parts).take(in_turn), np.full(len(records), len(parts)), b"\t"
             )
-        numbers: Ints = self._keys.add(keys).astype(np.int64)[is_new.cumsum() - 1]
-        return numbers
+        return np.repeat(self._keys.add(keys).astype(np.int64), np.diff(firsts, append=len(filled)))
 
     def end_table(self, table: Table, records: int) -> None:
         lists, rest = divmod(records, self._per_source or 1)

@@ -27,7 +27,7 @@ from .values import flags_of, taken, values_of
 
 MAX_RECORD = 1 << 28
 
-_SAMPLE_BYTES, _BROAD_BYTES = 1 << 19, 32 << 20
+_SAMPLE_BYTES, _BROAD_BYTES = 1 << 18, 32 << 20
 
 Shape = dict[str, Any]  # the keys of an object; None is the key of an array's items
 
@@ -52,23 +52,26 @@ class JsonTable(Table):
 
     def _unfold(self, opening: Opening) -> None:
         """If the file is one object that holds the records, they are read from a copy."""
-        texts = next(self._read("read_json_objects", 2))[0].to_pylist()
+        texts = next(self._read("read_json_objects", 2, "LIMIT 2"))[0].to_pylist()
         names = chain.from_iterable(fields_of(opening.input).values())
         if len(texts) == 1 and (records := records_in(self._parsed(texts[0]), names)):
             lines = (f"{json.dumps(record)}\n".encode() for record in records)
             self._database = Database(spool(self.name, lines, opening.closing), opening)
             self._layout, self.suffix = "newline_delimited", ".json"
 
-    def _read(self, function: str, size: int, **options: Any) -> Iterator[pa.Table]:
+    def _read(
+        self, function: str, size: int, clause: str = "", **options: Any
+    ) -> Iterator[pa.Table]:
         def query(limit: int) -> str:
             limited = options | {"format": self._layout, "maximum_object_size": limit}
-            return f"FROM {self._database.call(function, **limited)}"
+            return f"FROM {self._database.call(function, **limited)} {clause}"
 
         return self._database.batches_within(query, size, MAX_RECORD)
 
     def sample(self, broad: bool = False) -> Iterator[Record]:
         size, numbers = 0, count(1)
-        for batch in self._read("read_json_objects", SAMPLE_RECORDS):
+        clause = "" if broad else f"LIMIT {SAMPLE_RECORDS}"
+        for batch in self._read("read_json_objects", SAMPLE_RECORDS, clause):
             for text, number in zip(batch[0].to_pylist(), numbers, strict=False):
                 size += len(text)
                 self._record_bytes = size / number
@@ -78,32 +81,36 @@ class JsonTable(Table):
             if not broad:
                 return
 
-    def batches(self, texts: Sequence[Column], numbers: Sequence[Column]) -> Iterator[pa.Table]:
+    def batches(
+        self, texts: Sequence[Column], numbers: Sequence[Column], scale: int
+    ) -> Iterator[pa.Table]:
         """DuckDB spells out an array or an object where a text is asked for.
 
         So if some text looks like one, a second pass finds out whether it is a text.
         """
         kinds = [(x, "VARCHAR" if _is_picked(x) else "DOUBLE") for x in numbers]
         doubtful: list[Column] = []
-        for batch in self._typed([*kinds, *((column, "VARCHAR") for column in texts)]):
+        for batch in self._typed([*kinds, *((column, "VARCHAR") for column in texts)], scale):
             doubtful += [x for x in texts if x not in doubtful and _container_in(batch, x) >= 0]
             yield batch
         first = 0
-        for batch in self._typed([(column, "JSON") for column in doubtful]) if doubtful else ():
+        for batch in (
+            self._typed([(column, "JSON") for column in doubtful], scale) if doubtful else ()
+        ):
             for column in doubtful:
                 if (record := _container_in(batch, column)) >= 0:
                     cause = "is an array or an object here, and a single value in earlier records"
                     raise self.error(first + record, f"{quoted(column.name)} {cause}")
             first += len(batch)
 
-    def _typed(self, kinds: Sequence[tuple[Column, str]]) -> Iterator[pa.Table]:
+    def _typed(self, kinds: Sequence[tuple[Column, str]], scale: int) -> Iterator[pa.Table]:
         """These columns, with their values in these types of SQL."""
         shapes: Shape = {}
         for column, kind in kinds:
             _add(shapes, column, kind)
         return self._read(
             "read_json",
-            batch_records(self._record_bytes),
+            batch_records(self._record_bytes, scale),
             columns={key: _sql_type(shape) for key, shape in shapes.items()},
             records="false" if self._are_arrays else "true",
         )

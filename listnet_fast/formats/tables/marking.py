@@ -13,6 +13,7 @@ import pyarrow as pa
 from ..._support.arrays import Doubles, Ints, offsets_of
 from ...errors import InputError, quoted
 from ..base import Source
+from ..store import Stretches
 from .roles import MARK
 from .source import Origin, TableSource
 from .table import Record
@@ -92,7 +93,7 @@ def with_choices(source: Source, scores: Doubles, reorder: bool) -> Marked:
     def columns(some: Ints) -> dict[str, list[Any]]:
         best, has_choice = np.maximum(choice[some], 0), (choice[some] >= 0).tolist()
         found = {
-            TEXT: list(source.texts_of(best)),
+            TEXT: list(source.texts_of(Stretches.of_rows(best))),
             INDEX: (best - bounds[some]).tolist(),
             SCORE: _plain(by_row[best]),
         }

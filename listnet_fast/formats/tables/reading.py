@@ -17,15 +17,15 @@ from ...errors import InputError, counted, note, quoted
 from ..base import Opening
 from ..candidates import dense_groups
 from ..schema import ColumnGroup
+from ..store import Store
 from ..streams import InputFile
 from ..text.faults import explain
 from .columns import Column
 from .grouping import Grouping
 from .roles import Roles, roles_of
 from .source import Origin, TableSource
-from .store import Store
 from .table import Table
-from .values import NumberReader, ValueFault, Values, texts_of, trimmed, values_of
+from .values import NumberReader, ValueFault, Values, texts_in_place, texts_of, trimmed, values_of
 
 Result = TypeVar("Result")
 
@@ -112,11 +112,13 @@ def _trimmed_texts(items: pa.Array) -> Texts:
 
 
 def _checked_texts(items: pa.Array) -> Texts:
-    texts = texts_of(items)
+    """For the store, which needs no spare bytes after them."""
+    texts = texts_in_place(items)
+    long = np.flatnonzero(np.diff(texts.offsets) > parsing.MAX_WORDS)
     try:
-        parsing.check_texts(texts)
+        parsing.check_texts(texts.take(long))
     except parsing.Fault as fault:
-        raise ValueFault(fault.place, f"cannot be read: {explain(fault)}") from None
+        raise ValueFault(long[fault.place], f"cannot be read: {explain(fault)}") from None
     return texts
 
 
@@ -126,8 +128,7 @@ class _Reader:
     def __init__(self, roles: Roles, opening: Opening) -> None:
         self._opening = opening
         self._widths = [roles.width_of(column) for column in roles.feature]
-        width = sum(self._widths) + bool(roles.score) + bool(roles.target)
-        self.store = Store(width, bool(roles.answer), opening.closing)
+        self.store = Store(opening)
         self.grouping = Grouping(opening.input.per_source)
         self.sizes: list[Ints] = []  # by record, unless each is one candidate
         self.unknown_targets: list[Ints] = []  # rows
@@ -139,15 +140,16 @@ class _Reader:
             roles.id + roles.text + roles.answer + roles.references + roles.source + roles.target
         )
         readers = {x.steps: NumberReader(table.delimiter == ";") for x in numbers + roles.target}
-        first, batches = 0, table.batches(texts, numbers)
+        scale = 1 if self._opening.bounded else table.fastest_scale
+        first, batches = 0, table.batches(texts, numbers, scale)
         if self._opening.threads > 1:
             batches = self._opening.closing.enter_context(closing(prefetched(batches)))
         for batch in batches:
             candidates = _Candidates(table, roles, batch, first)
             if candidates.count:
                 answers = candidates.texts(roles.answer, _trimmed_texts) if roles.answer else None
-                rows = self._numbers(candidates, roles, readers)
-                self.store.append(rows, candidates.texts(roles.text, _checked_texts), answers)
+                columns = self._numbers(candidates, roles, readers)
+                self.store.append(columns, candidates.texts(roles.text, _checked_texts), answers)
             self.grouping.add(table, roles, candidates.converted, candidates.sizes, first)
             if not roles.are_flat:
                 self.sizes.append(candidates.sizes)
@@ -158,24 +160,31 @@ class _Reader:
 
     def _numbers(
         self, candidates: _Candidates, roles: Roles, readers: dict[Any, NumberReader]
-    ) -> Doubles:
-        """As in `Candidates`, a missing score is minus infinity. A missing target stays NaN."""
-        rows, start = np.empty((candidates.count, self.store.numbers.width)), 0
+    ) -> list[Doubles]:
+        """The store's columns: the features, then the score and the target if there are such.
+
+        As in `Candidates`, a missing score is minus infinity. A missing target stays NaN.
+        """
+
+        def in_turn(columns: list[Column]) -> Doubles:
+            found = [candidates.numbers(x, readers[x.steps], None) for x in columns]
+            return np.hstack(found).ravel() if len(found) > 1 else found[0].ravel()
+
+        scores: list[Doubles] = []
         for column, width in zip(roles.feature, self._widths, strict=True):
-            rows[:, start : start + width] = candidates.numbers(
-                column, readers[column.steps], width
-            )
-            start += width
-        for place, columns in enumerate(filter(None, (roles.score, roles.target)), start):
-            for turn, column in enumerate(columns):
-                numbers = candidates.numbers(column, readers[column.steps], None)
-                rows[turn :: len(columns), place] = numbers[:, 0]
-        scores = rows[:, : rows.shape[1] - bool(roles.target)]
-        scores[np.isnan(scores)] = -np.inf
-        if roles.target:
-            unknown = np.flatnonzero(~np.isfinite(rows[:, -1]))
-            self.unknown_targets.append(self.store.rows + unknown)
-        return rows
+            scores.extend(candidates.numbers(column, readers[column.steps], width).T)
+        if roles.score:
+            scores.append(in_turn(roles.score))
+        scores = list(map(_without_nan, scores))
+        if not roles.target:
+            return scores
+        targets = in_turn(roles.target)
+        self.unknown_targets.append(self.store.rows + np.flatnonzero(~np.isfinite(targets)))
+        return [*scores, targets]
+
+
+def _without_nan(scores: Doubles) -> Doubles:
+    return np.fmax(scores, -np.inf) if np.isnan(scores.min()) else np.ascontiguousarray(scores)
 
 
 def _shape(roles: Roles) -> list[Any]:
@@ -207,7 +216,8 @@ def read_tables(
         except pa.ArrowNotImplementedError as error:
             raise InputError(f"{table.name}: a column's type cannot be read ({error})") from None
         record_starts.append(reader.records)
-    pa.default_memory_pool().release_unused()
+    if opening.bounded:
+        pa.default_memory_pool().release_unused()
     if not reader.store.rows:
         raise InputError(f"{name}: there are no candidates")
     sizes = np.concatenate(reader.sizes) if reader.sizes else None

@@ -16,7 +16,7 @@ from ..base import MAX_LIST_LINES, Format, Source
 from ..batch import Batch, Request
 from ..memory import without_markers
 from ..schema import Schema, width_of
-from .store import Store
+from ..store import Store, Stretches
 
 if TYPE_CHECKING:
     from .table import Table
@@ -34,6 +34,10 @@ class Runs(NamedTuple):
 
     def take(self, which: Ints | slice) -> Runs:
         return Runs(*(column[which] for column in self))
+
+    @property
+    def stretches(self) -> Stretches:
+        return Stretches(self.start, self.start + self.rows)
 
 
 class Grouped(NamedTuple):
@@ -128,7 +132,7 @@ class TableSource(Source):
 
     def rows(self) -> Ints:
         """By line, its row of the store."""
-        return ranges(self.runs.start, self.runs.start + self.runs.rows)
+        return ranges(*self.runs.stretches)
 
     def error(self, position: int, cause: str) -> InputError:
         if self.origin is None:
@@ -148,7 +152,7 @@ class TableSource(Source):
             files=(),
             origin=None,
             grouped=None,
-            store=self.store.copy_of(self.rows()),
+            store=self.store.copy_of(self.runs.stretches.merged()),
             runs=self.runs._replace(start=offsets_of(self.runs.rows)[:-1]),
         )
 
@@ -207,8 +211,8 @@ class TableSource(Source):
             yield part.with_sentences(part._batch(request))
 
     def _batch(self, request: Request) -> Batch:
-        rows = self.rows()
-        numbers, targets = self.store.numbers.take(rows), self.targets
+        rows = self.runs.stretches.merged()
+        numbers, targets = self.store.numbers(rows), self.targets
         dense = numbers[:, : width_of(self.groups)]  # a lone score is a feature too
         if targets is None and self.has_own_targets and request.targets:
             targets = numbers[:, -1].copy()
@@ -224,12 +228,13 @@ class TableSource(Source):
             totals=numbers[:, self.feature_width].copy() if self.has_total else None,
             targets=targets,
         )
-        if (answers := self.store.answers) is not None:
-            batch.answers = partial(answers.take, rows[batch.first_lines()])
+        if self.store.has_answers:
+            firsts = self.rows()[batch.first_lines()]
+            batch.answers = partial(self.store.answers, Stretches.of_rows(firsts))
         return batch
 
-    def texts_of(self, rows: Ints) -> Texts:
-        return without_markers(self.store.texts.take(rows), self.subwords)
+    def texts_of(self, rows: Stretches) -> Texts:
+        return without_markers(self.store.texts(rows), self.subwords)
 
 
 def _bounds_by_id(runs: Runs) -> Ints:
@@ -244,5 +249,5 @@ def _lists(runs: Runs, run_bounds: Ints, store: Store) -> dict[str, Any]:
         "run_bounds": run_bounds,
         "ids": runs.id[run_bounds[:-1]],
         "line_bounds": line_bounds,
-        "byte_bounds": offsets_of(store.bytes_of(runs.start, runs.rows))[run_bounds],
+        "byte_bounds": offsets_of(store.bytes_of(runs.stretches))[run_bounds],
     }

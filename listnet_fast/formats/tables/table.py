@@ -19,15 +19,16 @@ SAMPLE_RECORDS = 64
 _BATCH_BYTES = 2 << 20
 
 
-def batch_records(record_bytes: float) -> int:
-    """How many records of this size to take at a time."""
-    return int(min(max(_BATCH_BYTES // max(record_bytes, 1), 1), 1 << 16))
+def batch_records(record_bytes: float, scale: int = 1) -> int:
+    """How many records of this size to take at a time. Later ones may be much larger."""
+    return scale * int(min(max(_BATCH_BYTES // max(record_bytes, 1), 1), 1 << 14))
 
 
 class Table(ABC):
     """Records that can be gone through several times.
 
     Attributes:
+        fastest_scale: Of its batches, where memory allows it.
         name: For messages.
         suffix: That of the kind of file that it is written as, unless the output's name has one.
         delimiter: Between its cells, if it is text with rows.
@@ -36,6 +37,7 @@ class Table(ABC):
     """
 
     unit: ClassVar[str] = "row"
+    fastest_scale: ClassVar[int] = 4
     name: str
     suffix: str
     delimiter: str | None = None
@@ -46,8 +48,13 @@ class Table(ABC):
         """The first records; with `broad` many more, where later ones may have other keys."""
 
     @abstractmethod
-    def batches(self, texts: Sequence[Column], numbers: Sequence[Column]) -> Iterator[pa.Table]:
-        """All records, with at least these columns. Those in `numbers` may come as text too."""
+    def batches(
+        self, texts: Sequence[Column], numbers: Sequence[Column], scale: int
+    ) -> Iterator[pa.Table]:
+        """All records, with at least these columns. Those in `numbers` may come as text too.
+
+        A batch is `scale` times the usual size.
+        """
 
     @abstractmethod
     def whole_batches(self) -> Iterator[pa.Table]:

@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..._kernels.words import SLACK
 from ..._support.arrays import Doubles, Flags, Ints, offsets_of
 from ..._support.texts import Texts
 from ...errors import quoted
@@ -100,19 +99,25 @@ def strings_of(items: pa.Array) -> pa.Array:
 
 def trimmed(items: pa.Array) -> pa.Array:
     """Ids or answers as strings. Spaces around one do not count, and 7.0 is 7."""
+    if pa.types.is_integer(items.type):
+        return strings_of(items)
     strings = pc.utf8_trim_whitespace(strings_of(items))
     return pc.replace_substring_regex(strings, r"^(\d+)\.0+$", r"\1")
 
 
 def texts_of(items: pa.Array) -> Texts:
     """A null is an empty text."""
+    return Texts.concatenate([texts_in_place(items)])
+
+
+def texts_in_place(items: pa.Array) -> Texts:
+    """The same in Arrow's own buffer, which lacks the spare bytes that most kernels need."""
     strings = strings_of(items)
     if strings.null_count:  # there may be bytes under a null, which are not copied
         strings = taken(strings, np.arange(len(strings)))
     _, offsets, data = strings.buffers()
     bounds = np.frombuffer(offsets or bytes(8), np.int64)[strings.offset :][: len(strings) + 1]
-    used = np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]]
-    return Texts(np.concatenate([used, np.zeros(SLACK, np.uint8)]), bounds - bounds[0])
+    return Texts(np.frombuffer(data or b"", np.uint8), bounds)
 
 
 def number_of(text: str) -> float | None:

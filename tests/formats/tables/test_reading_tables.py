@@ -16,7 +16,8 @@ from samples import read
 from tabular import FLAT, NESTED, options, write
 
 import listnet_fast as lf
-from listnet_fast.formats.tables import store, table
+from listnet_fast.formats import store
+from listnet_fast.formats.tables import table
 
 ROWS = tabular.rows()
 SMALL = {"id": "id", "text": "text", "score": "s"}
@@ -41,10 +42,11 @@ def expected(tmp_path_factory):
     return weights(write(tmp_path_factory.mktemp("ours") / "a.jsonl", tabular.our_lines(ROWS)))
 
 
-@pytest.fixture(params=["at once", "in small batches, through disk"])
+@pytest.fixture(params=["at once", "in small batches", "in small batches, through disk"])
 def any_size(request, monkeypatch):
     if request.param != "at once":
-        monkeypatch.setattr(table, "_BATCH_BYTES", 3000)
+        monkeypatch.setattr(table, "_BATCH_BYTES", 300)
+    if "disk" in request.param:
         monkeypatch.setattr(store, "IN_MEMORY", 5000)
 
 

@@ -16,6 +16,22 @@ class OptionError(InputError):
     """An option that is wrong whatever the input; the command line then exits with status 2."""
 
 
+class FieldsError(InputError):
+    """A table whose columns need naming. The message ends in fields that seem to suit them.
+
+    Attributes:
+        cause: The message without those fields.
+        table: The table's name.
+        fields: Each as "ROLE=COLUMN", with those that were given.
+        features: The columns of numbers, by the name that each would have as a feature.
+    """
+
+    cause: str
+    table: str
+    fields: tuple[str, ...]
+    features: dict[str, str]
+
+
 class InputWarning(UserWarning):
     """Something about the input that was handled, and that its owner should know of."""
 

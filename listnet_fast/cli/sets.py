@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 from argparse import Action, ArgumentParser, Namespace
+from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
-from ..errors import InputError
+from ..errors import FieldsError, InputError, printable
 from ..formats.input import Input
+from ..formats.streams import name_of
 from . import options
 
 # Each is an option of the main set, and stands again after "--extra-" and "--test-".
@@ -72,6 +74,26 @@ def sets_of(args: Namespace) -> tuple[list[Input], Input | None]:
                 option = "--test-systems" if files.systems else "--test-nbest"
                 raise InputError(f"{option} {path} is also trained on, so it is not held out")
     return sets, tests[0] if tests else None
+
+
+def with_whole_command(error: FieldsError, argv: Sequence[str], args: Namespace) -> InputError:
+    """The error, ending in the user's command with the fields that it and its model lack."""
+    import shlex
+
+    flag, given = "--field", args.field
+    for prefix in () if error.table in map(name_of, args.nbest) else ("extra", "test"):
+        for files in getattr(args, prefix, None) or ():
+            if error.table in map(name_of, files.get("nbest", ())):
+                flag, given = f"--{prefix}-field", files.get("field", [])
+    fields = list(error.fields)
+    if getattr(args, "model", None):
+        from ..model.model import Model
+
+        names = Model.load(args.model).weights
+        fields += [f"feature={error.features[x]}" for x in names if x in error.features]
+    added = [x for x in dict.fromkeys(fields) if x not in map("=".join, given)]
+    command = shlex.join(["listnet-fast", *argv, *(word for x in added for word in (flag, x))])
+    return InputError(f"{error.cause} {printable(command)}")
 
 
 def _inputs(args: Namespace, prefix: str) -> list[Input]:

@@ -25,7 +25,7 @@ class Head:
             raise at(file.name, 1, "this is an Excel workbook; save its sheet as CSV in UTF-8")
         if b"\0" in data[:4]:
             raise at(file.name, 1, NOT_UTF8)
-        if ends_lines_with_cr(data) and not data.startswith(PARQUET):
+        if ends_lines_with_cr(data) and not (has_fields or data.startswith(PARQUET)):
             raise at(file.name, 1, LONE_CR)
         self.data = data.removeprefix(codecs.BOM_UTF8)
         lines = self.data.lstrip(b"\r\n").split(b"\n", _LINES)[:_LINES]

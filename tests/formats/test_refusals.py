@@ -84,7 +84,7 @@ BAD_FILES = [
     (["1 qid:1 1:2", "x qid:1 1:2"], ':2: the target is "x"'),
     (["1 qid:1 1:2", "0 qid:1 1:NULL"], ':2: 1 is "NULL"'),
     (["1 1:2 2:3", "0 1:2"], 'have no "qid:"; add it, put the size of each list into nbest.query'),
-    (["[", JSON, "]"], "try: --field id=id --field text=text"),
+    (["[", JSON, "]"], "--field id=id --field text=text"),
     ([JSON, JSON[:-9]], ':2: "{"id": 0'),
     ([JSON, JSON + JSON], "is not whole, valid JSON"),
     ([JSON, JSON.replace('"id"', '"key"')], ":2: found"),

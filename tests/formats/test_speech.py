@@ -321,3 +321,12 @@ def test_lists_are_the_same_through_disk(kind, monkeypatch):
     monkeypatch.setattr(store, "IN_MEMORY", 3000)
     monkeypatch.setattr(base, "BATCH_BYTES", 2000)
     assert read(path) == expected
+
+
+def test_an_espnet_text_that_lost_its_lines_is_refused():
+    text = written("espnet") / "logdir/output.1/2best_recog/text"
+    whole = text.read_bytes()
+    for content, cause in (b"", "text has 0"), (whole.replace(b"\n", b"\r"), "carriage returns"):
+        text.write_bytes(content)
+        with pytest.raises(lf.InputError, match=cause):
+            read("lists")

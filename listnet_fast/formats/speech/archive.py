@@ -13,7 +13,7 @@ from ..._kernels.numbers import line_numbers
 from ..._support.arrays import Doubles, Ints
 from ..._support.texts import Texts
 from ...errors import InputError, at, quoted
-from ..streams import LINE_TOO_LONG, NOT_UTF8, InputFile
+from ..streams import LINE_TOO_LONG, LONE_CR, NOT_UTF8, InputFile, ends_lines_with_cr
 
 _CHUNK = 1 << 20
 
@@ -87,6 +87,8 @@ def read_archive(pieces: Iterable[bytes], name: str) -> Iterator[Entries]:
     first_line, offset = 1, 0
     for piece in pieces:
         check_utf8(piece, name, first_line)
+        if not offset and ends_lines_with_cr(piece[:-1]):
+            raise at(name, 1, LONE_CR)
         (lines, starts, key_starts, key_ends, value_starts, ends), count = keyed.split_lines(piece)
         if len(lines):
             keys, spans = Texts.spans(piece, key_starts, key_ends), (value_starts, ends)

@@ -44,8 +44,7 @@ class Espnet(KeyedOutput, FileFormat):
         collector = Collector(opening)
         for run, folders in enumerate(decodings.values()):
             for folder in sorted(folders, key=lambda folder: folder.numbers):
-                if found := _read_rank(folder, run, collector.keys, opening.input.encoding):
-                    collector.add(found)
+                collector.add(_read_rank(folder, run, collector.keys, opening.input.encoding))
         source = collector.source(paths[0], self)
         # Some recipes add each model's share of the score, in a file that has no fixed form.
         has_shares = os.path.exists(os.path.join(folders[0].path, "scores"))
@@ -56,12 +55,10 @@ def _entries(path: str, encoding: str) -> Iterator[Entries]:
     return read_archive(whole_lines(read_chunks(path, encoding), path), path)
 
 
-def _read_rank(folder: RankFolder, run: int, names: Names, encoding: str) -> Hypotheses | None:
-    """The hypotheses of one rank, if it has any."""
+def _read_rank(folder: RankFolder, run: int, names: Names, encoding: str) -> Hypotheses:
+    """The hypotheses of one rank, which may have none."""
     pieces = [(names.add(x.keys), x.values()) for x in _entries(folder.text, encoding)]
-    if not pieces:
-        return None
-    ids, texts = pieces[0]
+    ids, texts = pieces[0] if pieces else (np.empty(0, np.int32), Texts.of([]))
     if len(pieces) > 1:
         ids = np.concatenate([ids for ids, _ in pieces])
         texts = Texts.concatenate([texts for _, texts in pieces])

@@ -22,7 +22,7 @@ from .ranked import Collector, Hypotheses
 
 _STRING = rb'"(?:[^"\\]|\\.)*"'
 _START = re.compile(
-    rb'\s*\{\s*%b\s*:\s*\{\s*(?:%b\s*:\s*%b\s*,\s*)*"hyp_\d+"\s*:' % (_STRING, _STRING, _STRING)
+    rb'\s*\{\s*%b\s*:\s*\{\s*(?:%b\s*:\s*%b\s*,\s*)*"hyp_\d+"\s*:\s*\{' % ((_STRING,) * 3)
 )
 
 

@@ -14,6 +14,8 @@ Step = str | int | None
 EACH = None
 Steps = tuple[Step, ...]
 
+UNNAMED = "column"  # without a header, the columns are column1, column2 and so on
+
 _DEEPEST = 12  # steps
 _MOST_COLUMNS = 20_000
 _EXAMPLES = 400  # values of a column

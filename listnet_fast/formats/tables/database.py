@@ -14,6 +14,7 @@ from ..base import Opening
 from ..streams import NOT_UTF8, InputFile
 
 _SMALL_RECORD = 1 << 20  # bytes
+_BLANK_LINE = re.compile(r"on Line: (\d+)\nOriginal Line:\s*\nExpected Number of Columns")
 _CELLS = re.compile(r"on Line: (\d+).*Expected Number of Columns: (\d+) Found: (\d+)", re.DOTALL)
 
 
@@ -30,6 +31,10 @@ def identifier(name: str) -> str:
 
 class _RecordTooLong(InputError):
     pass
+
+
+class UntidyLines(InputError):
+    """Line ends of several kinds, or a line of only spaces, neither of which DuckDB reads."""
 
 
 class Database:
@@ -62,13 +67,14 @@ class Database:
             raise self._error(str(error)) from None
 
     def batches_within(
-        self, query: Callable[[int], str], records: int, most: int
+        self, query: Callable[[int], str], records: int, most: int, done: int = 0
     ) -> Iterator[pa.Table]:
         """For a query that takes a limit to the size of a record, which may be up to `most`.
 
         DuckDB's buffers grow with that limit, so it is raised only when a record is past it.
+        The first `done` records are passed over.
         """
-        done, limit = 0, _SMALL_RECORD
+        limit = _SMALL_RECORD
         while limit <= most:
             try:
                 rest = f"OFFSET {done}" if done else ""  # which DuckDB reads on one thread
@@ -87,9 +93,11 @@ class Database:
         if re.search("maximum_object_size|Maximum line size|Parallel CSV Reader", message):
             return _RecordTooLong(f"{self._name}: a record is too long")
         if "reached an invalid state" in message:
-            return InputError(
+            return UntidyLines(
                 f"{self._name}: some lines end in CRLF and others in LF; use only one"
             )
+        if found := _BLANK_LINE.search(message):
+            return UntidyLines(f"{self._name}:{found[1]}: the line has only spaces; remove it")
         if found := _CELLS.search(message):
             cause = f"the row has {counted(int(found[3]), 'cell')}, and the header {found[2]}"
             cure = "quote texts that hold the delimiter"
@@ -99,5 +107,6 @@ class Database:
         cause = re.split(r"\n+(?:Possible|Try |The search space)| Try ", message)[0]
         cause = re.sub(r"^.*?(Input|Conversion) Error: ", "", cause, count=1)
         cause = cause.replace(f' in file "{self._path}"', "").strip()
+        cause = cause.replace("input length is 0", "a comma is followed by no record")
         lines = [line[:160] for line in cause.splitlines() if line.strip()]
         return InputError(f"{self._name}: {printable('; '.join(lines[:2] + lines[2:][-1:]))}")

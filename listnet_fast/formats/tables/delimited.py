@@ -9,7 +9,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, tee
 
 import pyarrow as pa
 
@@ -17,8 +17,9 @@ from ..._kernels.parsing import MAX_LINE
 from ...errors import InputError
 from ..base import Opening
 from ..head import Head
-from .columns import Column
-from .database import Database, literal
+from ..streams import spool
+from .columns import UNNAMED, Column
+from .database import Database, UntidyLines, literal
 from .fields import fields_of
 from .table import Record, Table, batch_records
 
@@ -56,27 +57,41 @@ def _likely_names(row: list[str]) -> int:
     return len(cells) if all(map(_NAME.fullmatch, cells)) else 0
 
 
+def _even_delimiter(head: Head) -> str:
+    """For a table without a header: that which gives nearly all rows the same number of cells."""
+    for delimiter in "\t,;":
+        widths = [len(row) for row in _first_rows(head, delimiter) if row]
+        if widths and widths[0] > 1 and widths.count(widths[0]) > 0.9 * len(widths):
+            return delimiter
+    raise InputError(f"{head.file.name}: found neither JSON nor a header with names of columns")
+
+
 class CsvTable(Table):
     unit = "data row"
     delimiter: str
 
     def __init__(self, head: Head, opening: Opening) -> None:
         self.name, self._database = head.file.name, Database(head.file, opening)
-        self.starts_with_bom = os.pread(head.file.handle.fileno(), 3, 0) == codecs.BOM_UTF8
+        self._opening, self._descriptor = opening, head.file.handle.fileno()
+        self.starts_with_bom = os.pread(self._descriptor, 3, 0) == codecs.BOM_UTF8
         names = {x.strip().lower() for xs in fields_of(opening.input).values() for x in xs}
         found = _find_header(head, lambda row: len(names & {x.strip().lower() for x in row}))
-        found = found or _find_header(head, _likely_names)
-        if found is None:
-            raise InputError(f"{self.name}: found neither JSON nor a header with names of columns")
-        self.delimiter, self._above = found
+        are_numbered = all(re.fullmatch(rf"{UNNAMED}\d+", name) for name in names)
+        if found is None and not (names and are_numbered):
+            found = _find_header(head, _likely_names)
+        self._has_header = found is not None
+        self.delimiter, self._above = found or (_even_delimiter(head), 0)
         self.suffix = ".tsv" if self.delimiter == "\t" else ".csv"
-        self._header, *self._first_rows = _first_rows(head, self.delimiter)[self._above :]
+        rows = _first_rows(head, self.delimiter)[self._above :]
+        if not self._has_header:
+            rows.insert(0, [f"{UNNAMED}{k + 1}" for k in range(max(map(len, rows)))])
+        self._header, *self._first_rows = rows
         self._keys: list[str] = []
         for name in self._header:
             self._keys.append(f"{name}_{len(self._keys) + 1}" if name in self._keys else name)
         self._cells = [f"c{place}" for place in range(len(self._keys))]  # their names in SQL
-        self._record_bytes = 2 * len(head.data) / (head.data.count(b"\n") + 1)
-        self._quote, self._buffer_bytes = '"', 0 if opening.bounded else _BUFFER_BYTES
+        self._record_bytes = 2 * len(head.data) / (max(map(head.data.count, b"\r\n")) + 1)
+        self._quote = '"'
         if self.delimiter == "\t" and not self._has_valid_quotes(head):
             self._quote = ""
 
@@ -107,14 +122,38 @@ class CsvTable(Table):
                 delim=self.delimiter,
                 quote=self._quote,
                 escape=self._quote,
-                header=True,
+                header=self._has_header,
                 skip=self._above,
                 max_line_size=limit,
-                buffer_size=max(2 * limit, self._buffer_bytes),
+                buffer_size=max(2 * limit, 0 if self._opening.bounded else _BUFFER_BYTES),
             )
             return f"SELECT {selected} FROM {rows} {where}"
 
-        return self._database.batches_within(query, records, MAX_LINE)
+        done = 0
+        try:
+            for batch in self._database.batches_within(query, records, MAX_LINE):
+                done += len(batch)
+                yield batch
+        except UntidyLines as error:
+            try:
+                copy = spool(self.name, self._tidy_rows(), self._opening.closing)
+            except csv.Error:
+                raise error from None
+            self._database = Database(copy, self._opening)
+            yield from self._database.batches_within(query, records, MAX_LINE, done)
+
+    def _tidy_rows(self) -> Iterator[bytes]:
+        """Each as it stands, but ending in a line feed, and empty if it is blank."""
+        # Latin-1 gives every byte back as it was.
+        with open(self._descriptor, encoding="latin-1", newline="", closefd=False) as file:
+            file.seek(0)
+            lines, again = tee(file)
+            rows = csv.reader(lines, delimiter=self.delimiter, quotechar=self._quote or None)
+            before = 0
+            for _ in rows:
+                row = "".join(islice(again, rows.line_num - before)).encode("latin-1")
+                before = rows.line_num
+                yield row.rstrip(b"\r\n") + b"\n" if row.strip() else b"\n"
 
     def _columns(self, keys: Sequence[str], records: int) -> Iterator[pa.Table]:
         selected = ", ".join(self._cells[self._keys.index(key)] for key in keys)

@@ -22,16 +22,8 @@ def fields_of(files: Input) -> Fields:
         is_one = isinstance(names, str) or not isinstance(names, Sequence)
         if given := [str(name) for name in ([names] if is_one else names)]:
             fields[role] = given
-    rivals = [
-        ("references", "--ref", as_paths(files.refs)),
-        ("target", "--ref", as_paths(files.refs)),
-        ("references", "--targets", files.targets),
-        ("target", "--targets", files.targets),
-        ("source", "--src", files.src),
-        ("id", "--per-source", files.per_source),
-    ]
-    for role, option, value in rivals:
-        if role in fields and value:
+    for role, option in replaced_roles(files).items():
+        if role in fields:
             raise OptionError(f"{option} takes the place of --field {role}; give only one of them")
     texts = len(fields.get("text", [""]))
     for role in _BESIDE_TEXT:
@@ -43,6 +35,19 @@ def fields_of(files: Input) -> Fields:
     if len(fields.get("source", ())) > 1:
         raise OptionError("--field source is given twice, but a list has one source")
     return fields
+
+
+def replaced_roles(files: Input) -> dict[str, str]:
+    """The roles whose place an option takes, each with that option."""
+    rivals = [
+        ("references", "--targets", files.targets),
+        ("target", "--targets", files.targets),
+        ("references", "--ref", as_paths(files.refs)),
+        ("target", "--ref", as_paths(files.refs)),
+        ("source", "--src", files.src),
+        ("id", "--per-source", files.per_source),
+    ]
+    return {role: option for role, option, value in rivals if value}
 
 
 def spelled(fields: Mapping[str, Sequence[str]], in_python: bool) -> str:

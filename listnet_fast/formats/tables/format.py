@@ -99,8 +99,8 @@ class Csv(TableFormat):
     def detect(self, head: Head) -> bool:
         is_named_so = re.search(r"\.[ct]sv(\.\w+)?$", head.file.name.lower()) is not None
         # NeMo's "text<TAB>score" has no header, and needs --per-source.
-        ends_in_number = re.search(rb"\t%b\s*$" % NUMBER, head.lines[0]) is not None
-        return head.has_fields or (is_named_so and not ends_in_number)
+        scored = rb"\t *(%b|tensor\(.*\))\s*$|^[^\t]*\t\s*$" % NUMBER
+        return head.has_fields or (is_named_so and not re.search(scored, head.lines[0]))
 
     def table(self, head: Head, opening: Opening) -> Table:
         from .delimited import CsvTable

@@ -44,10 +44,11 @@ class JsonTable(Table):
         is_one_array = re.match(rb"\s*\[\s*[\[{]", head.data) is not None
         self.suffix = ".json" if is_one_array else ".jsonl"
         self._layout = "array" if is_one_array else "unstructured"
-        if not is_one_array and all(re.match(rb"\s*[\[{].*[\]}]\s*$", x) for x in head.lines[:2]):
+        is_record = re.compile(rb"\s*[\[{][^\r]*[\]}]\s*$").match
+        if not is_one_array and all(map(is_record, head.lines[:2])):
             self._layout = "newline_delimited"
         self._record_bytes = 0.0
-        if not is_one_array and not re.search(rb"\n[{[]", head.data.strip()):
+        if not is_one_array and not re.search(rb"[\r\n][{[]", head.data.strip()):
             self._unfold(opening)
 
     def _unfold(self, opening: Opening) -> None:

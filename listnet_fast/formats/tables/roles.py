@@ -11,7 +11,7 @@ from ...errors import InputError, quoted
 from ..input import Input
 from .columns import Column, columns_of, find_column, members_of
 from .fields import Fields, fields_of
-from .suggestion import advice, holds_numbers, listing
+from .suggestion import holds_numbers, listing, missing_fields
 from .table import Table
 
 MARK = "listnet_"  # how the names of the columns that we write begin
@@ -58,16 +58,14 @@ class _NoSuchColumn(InputError):
 
 
 def roles_of(table: Table, files: Input) -> Roles:
-    given = fields_of(files)
     try:
-        return _roles(table, columns_of(table.sample()), given, files, broad=False)
+        return _roles(table, columns_of(table.sample()), files, broad=False)
     except _NoSuchColumn:
-        return _roles(table, columns_of(table.sample(broad=True)), given, files, broad=True)
+        return _roles(table, columns_of(table.sample(broad=True)), files, broad=True)
 
 
-def _roles(
-    table: Table, columns: Sequence[Column], given: Fields, files: Input, broad: bool
-) -> Roles:
+def _roles(table: Table, columns: Sequence[Column], files: Input, broad: bool) -> Roles:
+    given = fields_of(files)
     if not columns:
         raise InputError(f"{table.name}: there are no records")
     standard = {} if "text" in given else _response_fields(columns)
@@ -83,8 +81,9 @@ def _roles(
         raise type(error)(f"{table.name}: {error}") from None
     if not found["text"]:
         said = "say which columns to read" if not given else "say which column has the candidates"
-        kind = InputError if broad or table.schema is not None else _NoSuchColumn
-        raise kind(f"{table.name}: {said}. {advice(columns, given, files.in_memory)}")
+        if not broad and table.schema is None:
+            raise _NoSuchColumn
+        raise missing_fields(said, table.name, columns, files)
     labels = Counter(column.label for column in found["feature"])
     names = [x.label if labels[x.label] == 1 else x.name for x in found["feature"]]
     used = {column.name for some in found.values() for column in some}
@@ -98,10 +97,11 @@ def _roles(
     if cause := _why_unsuitable(roles, files):
         raise InputError(f"{table.name}: {cause}")
     if roles.are_flat and not roles.id and files.per_source is None:
-        raise InputError(
-            f"{table.name}: each {table.unit} has one candidate, so say which belong together, "
-            f"by the field id or by --per-source N. {advice(columns, given, files.in_memory)}"
+        cause = (
+            f"each {table.unit} has one candidate, so say which belong together, "
+            "by the field id or by --per-source N"
         )
+        raise missing_fields(cause, table.name, columns, files)
     return roles
 
 

@@ -8,26 +8,28 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
 
-from ...errors import printable
-from .columns import Column
-from .fields import Fields, spelled
+from ...errors import FieldsError, InputError, printable
+from ..input import Input
+from ..schema import feature_name
+from .columns import UNNAMED, Column
+from .fields import Fields, fields_of, replaced_roles, spelled
 from .values import number_of
 
-_SHOWN = 40  # columns
+_SHOWN = 60  # columns
 
 # The words in the names that each role usually has, the most telling first.
 _WORDS = {
-    "id": "qid seg segment utt id idx key uid prompt question query source src",
+    "id": "qid seg segment utt sent task problem id idx index key uid",
     "text": "hyp hyps hypothesis hypotheses candidate candidates completion completions response "
-    "responses generation generations sample samples prediction predictions translation "
-    "translations mt text texts content output outputs answers",
+    "responses reply replies generation generations sample samples prediction predictions "
+    "translation translations mt solution solutions text texts content output outputs answers",
     "references": "reference references ref refs gold truth transcript transcription label "
     "target tgt output",
     "target": "correct passed pass success label labels target targets relevance",
     "score": "logprob logprobs logp score scores",
-    "source": "source src prompt question instruction query",
+    "source": "source src prompt question instruction query original orig article",
+    "maker": "system sys model worker rater judge annotator",  # of a candidate or a rating
 }
 
 
@@ -41,14 +43,17 @@ def _is_text(column: Column) -> bool:
     return any(isinstance(value, str) for value in column.examples)
 
 
+def _is_prose(column: Column) -> bool:
+    return _is_text(column) and not holds_numbers(column)
+
+
 def _variety(column: Column) -> float:
-    """The share of values that differ from the one before."""
-    values = column.examples
-    return sum(a != b for a, b in pairwise(values)) / max(len(values) - 1, 1)
+    """The share of its values that are distinct."""
+    return len(set(map(str, column.examples))) / len(column.examples)
 
 
 def _named(role: str, columns: Iterable[Column]) -> Column | None:
-    words = [(x, re.findall("[a-z]+", _last_key(x).lower())) for x in columns]
+    words = [(x, [y.lower() for y in re.findall("[A-Z]*[a-z]*", _last_key(x))]) for x in columns]
     return next((x for word in _WORDS[role].split() for x, parts in words if word in parts), None)
 
 
@@ -57,58 +62,103 @@ def _last_key(column: Column) -> str:
 
 
 def _text_column(columns: Sequence[Column]) -> Column | None:
-    texts = [x for x in columns if _is_text(x)]
-    nested = [x for x in texts if x.depth == 1 and x.width > 1 and not _is_reference(x)]
-    flat = [x for x in texts if x.depth == 0 and not holds_numbers(x) and not _is_reference(x)]
-    varied = [x for x in nested or flat if _variety(x) > 0.3] or nested or flat
-    return _named("text", varied) or max(varied, key=_mean_length, default=None)
+    texts = [x for x in columns if _is_text(x) and not _is_reference(x)]
+    nested = [x for x in texts if x.depth == 1 and x.width > 1]
+    texts = nested or [x for x in texts if x.depth == 0 and _is_prose(x)]
+    texts = [x for x in texts if not _named("source", [x])] or texts
+    texts = [x for x in texts if _variety(x) > 0.1] or texts
+    return _named("text", texts) or max(texts, key=_distinct_length, default=None)
 
 
 def _is_reference(column: Column) -> bool:
     return re.search("ref|gold|truth|messages|prompt", column.name.lower()) is not None
 
 
-def _mean_length(column: Column) -> float:
-    return sum(len(str(value)) for value in column.examples) / len(column.examples)
+def _distinct_length(column: Column) -> int:
+    return sum(map(len, set(map(str, column.examples))))
 
 
-def suggested_fields(columns: Sequence[Column]) -> Fields:
+def _id_column(columns: Sequence[Column]) -> Column | None:
+    """It repeats, unless the rows of a list lie so far apart that the first rows do not show it."""
+    columns = [x for x in columns if x.depth == 0 and not _named("maker", [x])]
+    repeating = [x for x in columns if 1 / len(x.examples) < _variety(x) < 0.75]
+    sources = [x for x in columns if _is_prose(x) and _named("source", [x])]
+    found = _named("id", repeating) or _named("source", sources) or _named("id", columns)
+    prose = list(filter(_is_prose, repeating)) or list(filter(_is_prose, columns))
+    return found or max(prose, key=_distinct_length, default=None)
+
+
+def _is_of_list(column: Column, key: Column | None) -> bool:
+    """Whether it has one value for each id, as far as the examples show."""
+    if key is None or len(key.examples) != len(column.examples):
+        return True
+    pairs = set(zip(map(str, key.examples), map(str, column.examples), strict=True))
+    return len(pairs) == len(dict(pairs))
+
+
+def _side_by_side(column: Column, columns: Sequence[Column]) -> list[Column]:
+    """Those named alike but for a number or an outer key: hyp1 and hyp2, a.text and b.text."""
+
+    def pattern(x: Column) -> tuple[str, int, int]:
+        return re.sub(r"\d+", "0", _last_key(x)), len(x.steps), x.depth
+
+    return [x for x in columns if pattern(x) == pattern(column)]
+
+
+def suggested_fields(columns: Sequence[Column], needs_id: bool) -> Fields:
     """Empty if the columns do not show which are the texts and the lists."""
+    columns = [x for x in columns if x.examples and x.name]
     text = _text_column(columns)
     if text is None:
         return {}
-    others = [x for x in columns if x is not text and x.examples]
-    of_list = [x for x in others if (x.depth == 0 if text.depth else _variety(x) < 0.75)]
-    numbers = [x for x in others if x.depth == text.depth and holds_numbers(x)]
-    sentences = [x for x in of_list if _is_text(x) and not holds_numbers(x)]
-    found = {"id": None if text.depth else _named("id", of_list), "text": text}
-    if not text.depth and found["id"] is None:
+    texts = [text]
+    if needs_id and not text.depth and not text.key.startswith(UNNAMED):
+        texts = _side_by_side(text, list(filter(_is_prose, columns)))
+    others, key = [x for x in columns if x not in texts], None
+    if needs_id and not text.depth and len(texts) == 1 and not (key := _id_column(others)):
         return {}
-    numbers = [x for x in numbers if x is not found["id"]]
-    found["score"] = _named("score", numbers)
-    found["target"] = _named("target", numbers)
-    if found["target"] is None:
-        arrays = [x for x in others if x.depth == 1 and _is_text(x) and "ref" in x.name.lower()]
-        found["references"] = _named("references", arrays + sentences)
-    found["source"] = _named("source", sentences)
-    return {role: [column.name] for role, column in found.items() if column is not None}
+    found = {"id": [key] if key else [], "text": texts}
+    numbers = [x for x in others if x.depth == text.depth and x is not key and holds_numbers(x)]
+    for role in ("score", "target"):
+        if first := _named(role, numbers):
+            some = _side_by_side(first, numbers) if len(texts) > 1 else [first]
+            found[role] = some if len(some) == len(texts) else []
+    sentences = [x for x in others if x.depth == 0 and _is_prose(x) and _is_of_list(x, key)]
+    arrays = [x for x in others if x.depth == 1 and _is_text(x) and "ref" in x.name.lower()]
+    if not found.get("target") and (references := _named("references", arrays + sentences)):
+        found["references"] = [references]
+    return {role: [column.name for column in some] for role, some in found.items() if some}
 
 
 def listing(columns: Sequence[Column]) -> str:
-    names = [printable(x.name) + " (array)" * bool(x.depth) for x in columns[:_SHOWN] if x.name]
-    more = f" and {len(columns) - _SHOWN:,} more" if len(columns) > _SHOWN else ""
-    return f"Its columns are {', '.join(names)}{more}"
+    names = [printable(x.name) + " (array)" * bool(x.depth) for x in columns if x.name]
+    names = list(dict.fromkeys(names))
+    more = f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else ""
+    return f"Its columns are {', '.join(names[:_SHOWN])}{more}"
 
 
-def advice(columns: Sequence[Column], given: Fields, in_python: bool) -> str:
-    """The columns, and the user's fields with those that seem to be missing."""
-    fields = suggested_fields(columns) | given
-    if "text" not in fields:
-        return (
-            f"{listing(columns)}. Name that of the candidates as the field text, and with one row "
-            "per candidate, that which is the same within a list as the field id"
+def missing_fields(cause: str, table: str, columns: Sequence[Column], files: Input) -> InputError:
+    """It lists the columns, and the user's fields with those that seem to be missing."""
+    cause = f"{table}: {cause}. {listing(columns)}"
+    given = fields_of(files)
+    fields = suggested_fields(columns, needs_id=files.per_source is None)
+    taken = {name for names in given.values() for name in names}
+    replaced = replaced_roles(files)
+    if "text" in given and len(given["text"]) != len(fields.get("text", ())):
+        fields = {}
+    fields = {
+        x: names for x, names in fields.items() if x not in replaced and names[0] not in taken
+    }
+    fields |= given
+    if "text" not in fields or fields == given:
+        return InputError(
+            f"{cause}. Name that of the candidates as the field text, and with one row per "
+            "candidate, that which is the same within a list as the field id"
         )
-    return (
-        f"{listing(columns)}. Further scores can each be a field of the role feature. Going by "
-        f"the names, try: {printable(spelled(fields, in_python))}"
-    )
+    cause += ". Further scores can each be a field of the role feature. Going by the names, try:"
+    error = FieldsError(f"{cause} {printable(spelled(fields, files.in_memory))}")
+    error.cause, error.table = cause, table
+    error.fields = tuple(f"{role}={name}" for role, names in fields.items() for name in names)
+    numeric = filter(holds_numbers, columns)
+    error.features = {feature_name(key): x.name for x in numeric for key in (_last_key(x), x.name)}
+    return error

@@ -42,6 +42,8 @@ CAUSAL = {
     "MistralForCausalLM": (GROUPED, True),
     "MixtralForCausalLM": (GROUPED | {"num_local_experts": 3}, True),
     "Gemma2ForCausalLM": (GROUPED, True),
+    "CohereForCausalLM": (GROUPED, True),  # like Gemma 2, it changes the logits of its output layer
+    "GPTJForCausalLM": ({"rotary_dim": 4}, True),
     "Phi3ForCausalLM": ({}, True),
     "GPTNeoXForCausalLM": ({}, True),
     "OPTForCausalLM": ({"ffn_dim": 32, "word_embed_proj_dim": 16, "init_std": 0.3}, True),
@@ -102,6 +104,72 @@ def test_a_sequence_to_sequence_model_gives_its_own_loss(tmp_path, trees, archit
         assert len(trees) in counts
     backward = values(lf.neural(tmp_path, backward=True))
     assert_close(backward, [own_score(model, source, input_ids=text) for text in texts])
+
+
+def own_score_given(model, source, labels):
+    if model.config.is_encoder_decoder:
+        return own_score(model, labels, input_ids=source)
+    return own_causal_score(model, source, labels)
+
+
+def long_list():
+    """Its tree has some 300 nodes, and a run of 64 of them starts in the middle of a branch."""
+    random = np.random.default_rng(0)
+    return ["".join(random.choice(["the cat ", "the dog ", "a "], 7)) + "ran" for _ in range(10)]
+
+
+@pytest.mark.parametrize(
+    ("architecture", "settings"),
+    [
+        ("GPT2LMHeadModel", SIZES | {"max_position_embeddings": 512}),
+        ("LlamaForCausalLM", SIZES | GROUPED | {"max_position_embeddings": 512}),
+        ("T5ForConditionalGeneration", T5),
+        ("MarianMTModel", BART | {"max_position_embeddings": 512}),
+    ],
+)
+@pytest.mark.parametrize("batch_tokens", [512, 200])
+def test_the_nodes_of_a_large_tree_attend_to_few_others(
+    tmp_path, monkeypatch, trees, architecture, settings, batch_tokens
+):
+    model, texts = save(tmp_path, architecture, letter_tokenizer(), **settings), long_list()
+    expected = [own_score_given(model, ids(SOURCE), [*ids(text), END]) for text in texts]
+    rank = reranker(lf.neural(tmp_path, prompt="{}"), batch_tokens=batch_tokens).rank
+    rank(texts, source=SOURCE)  # the first list also tries the architecture
+    trees.clear()
+    calls = record_calls(monkeypatch, torch.nn.functional, "scaled_dot_product_attention")
+    assert_close(rank(texts, source=SOURCE).scores, expected)
+    assert max(len(call[0][1].tokens) for call in trees) > 150
+    assert max(call[0][1].shape[2] for call in calls) <= 128
+
+
+@pytest.mark.parametrize(
+    ("architecture", "settings", "is_whole"),
+    [
+        ("PhiForCausalLM", SIZES, False),  # its output layer has a bias
+        ("MarianMTModel", BART, False),  # it adds one afterwards
+        ("Gemma2ForCausalLM", SIZES | GROUPED | {"final_logit_softcapping": 2.0}, True),
+    ],
+)
+def test_a_large_vocabulary_is_scored_in_parts(
+    tmp_path, monkeypatch, architecture, settings, is_whole
+):
+    tokenizer = letter_tokenizer()
+    tokenizer.add_tokens([f"<{number}>" for number in range(1100)])
+    model = save(tmp_path, architecture, tokenizer, **settings)
+    for name, bias in model.state_dict().items():
+        if name in ("lm_head.bias", "final_logits_bias"):
+            bias.normal_()
+    model.save_pretrained(tmp_path)
+    ids = transformers.AutoTokenizer.from_pretrained(tmp_path).encode
+    edges = tokenizer.convert_ids_to_tokens([511, 512, 1023, 1024, len(tokenizer) - 1])
+    texts = ["a" + token for token in edges]
+    expected = [own_score_given(model, ids(SOURCE), [*ids(text), END]) for text in texts]
+    rank = reranker(lf.neural(tmp_path, prompt="{}")).rank
+    rank(texts, source=SOURCE)
+    products = record_calls(monkeypatch, torch.nn.functional, "linear")
+    assert_close(rank(texts, source=SOURCE).scores, expected)
+    widths = [len(weights) for (states, weights, *_), _ in products if states.numel()]
+    assert (len(tokenizer) in widths) == is_whole
 
 
 def test_a_causal_model_scores_backward(tmp_path):

@@ -13,8 +13,10 @@ import torch
 import transformers
 
 from .network import Network
+from .output_layer import ModelCall, OutputLayer
 from .prefix_tree import PrefixTree
 from .tokens import Example
+from .tree_attention import tree_mask
 
 
 class Encoded(NamedTuple):
@@ -25,37 +27,47 @@ class Encoded(NamedTuple):
 
 
 class Decoder(ABC):
-    """Its logits leave out the first `skipped` positions or nodes, where nothing is scored."""
+    """Its outputs are what `output_layer` takes.
+
+    They leave out the first `skipped` positions or nodes, where nothing is scored."""
 
     position_argument: str
 
     def __init__(self, network: Network) -> None:
         self.network, self.model, self.padding = network, network.model, network.padding
         self._parameters = inspect.signature(self.model.forward).parameters
+        self.output_layer = OutputLayer(self.model)
 
     @abstractmethod
     def encode(self, example: Example, stem: int) -> Encoded:
         """For examples that share this one's source and its first `stem` tokens."""
 
     @abstractmethod
-    def row_logits(self, examples: Sequence[Example], skipped: int, encoded: Encoded) -> Any:
-        """The (examples, positions, vocabulary) logits."""
+    def _row_arguments(self, examples: Sequence[Example], encoded: Encoded) -> dict[str, Any]:
+        """Those of the model for padded rows."""
 
     @abstractmethod
     def _tree_arguments(self, tokens: Any, mask: Any, encoded: Encoded) -> dict[str, Any]:
         """Those of the model for a tree, but for its positions."""
 
-    def tree_logits(self, tree: PrefixTree, skipped: int, encoded: Encoded) -> Any:
-        """The (nodes, vocabulary) logits, if the architecture takes a tree. Nothing says if not."""
+    def try_detaching_output_layer(self, example: Example) -> None:
+        arguments = self._row_arguments([example], Encoded())
+        self.output_layer.try_detaching(self._for_logits(len(example.inputs), arguments))
+
+    def row_outputs(self, examples: Sequence[Example], skipped: int, encoded: Encoded) -> Any:
+        """The (examples, positions, size) outputs."""
+        count = max(len(example.inputs) for example in examples) - skipped
+        return self._last_outputs(count, self._row_arguments(examples, encoded))
+
+    def tree_outputs(self, tree: PrefixTree, skipped: int, encoded: Encoded) -> Any:
+        """The (nodes, size) outputs, if the architecture takes a tree. Nothing says if not."""
         first, tensor = encoded.tokens, self.network.tensor
-        hidden = tensor(~tree.ancestors(first))
-        mask = torch.zeros_like(hidden, dtype=self.model.dtype)
-        mask.masked_fill_(hidden, torch.finfo(mask.dtype).min)
-        arguments = self._tree_arguments(
-            tensor(tree.tokens[None, first:]), mask[None, None], encoded
-        )
-        with self._at_depths(tensor(tree.depths[first:])) as positions:
-            return self._last_logits(len(tree.tokens) - skipped, arguments | positions)[0]
+        with (
+            tree_mask(self.network, tree.ancestors(first)) as mask,
+            self._at_depths(tensor(tree.depths[first:])) as positions,
+        ):
+            arguments = self._tree_arguments(tensor(tree.tokens[None, first:]), mask, encoded)
+            return self._last_outputs(len(tree.tokens) - skipped, arguments | positions)[0]
 
     def counts_padding(self, example: Example) -> bool:
         """Whether a token of it could shift the positions of a whole tree.
@@ -63,8 +75,15 @@ class Decoder(ABC):
         A model that takes no positions may count them itself, skipping the padding token."""
         return self.position_argument not in self._parameters and self.padding in example.inputs[1:]
 
-    def _last_logits(self, count: int, arguments: dict[str, Any]) -> Any:
-        return self._call(count, {"use_cache": False} | arguments).logits[:, -count:]
+    def _padded(self, rows: list[list[int]]) -> dict[str, Any]:
+        inputs = self.network.padded(rows, self.padding)
+        return {"input_ids": inputs, "attention_mask": self.network.mask(rows)}
+
+    def _last_outputs(self, count: int, arguments: dict[str, Any]) -> Any:
+        return self.output_layer.outputs(self._for_logits(count, arguments))[:, -count:]
+
+    def _for_logits(self, count: int, arguments: dict[str, Any]) -> ModelCall:
+        return lambda: self._call(count, {"use_cache": False} | arguments).logits
 
     def _call(self, logits: int, arguments: dict[str, Any]) -> Any:
         if "logits_to_keep" in self._parameters:
@@ -103,11 +122,8 @@ class CausalDecoder(Decoder):
         caches = {name: x for name, x in output.items() if isinstance(x, transformers.Cache)}
         return Encoded(caches | {"use_cache": True}, stem)
 
-    def row_logits(self, examples: Sequence[Example], skipped: int, encoded: Encoded) -> Any:
-        rows = [example.inputs for example in examples]
-        inputs = self.network.padded(rows, self.padding)
-        arguments = {"input_ids": inputs, "attention_mask": self.network.mask(rows)}
-        return self._last_logits(inputs.shape[1] - skipped, arguments)
+    def _row_arguments(self, examples: Sequence[Example], encoded: Encoded) -> dict[str, Any]:
+        return self._padded([example.inputs for example in examples])
 
     def _tree_arguments(self, tokens: Any, mask: Any, encoded: Encoded) -> dict[str, Any]:
         # The model appends to the keys and values that it is given.
@@ -131,20 +147,18 @@ class Seq2SeqDecoder(Decoder):
         output = self.model.get_encoder()(**arguments, return_dict=True)
         return Encoded(arguments | {"encoder_outputs": output})
 
-    def row_logits(self, examples: Sequence[Example], skipped: int, encoded: Encoded) -> Any:
+    def _row_arguments(self, examples: Sequence[Example], encoded: Encoded) -> dict[str, Any]:
         arguments = self._sources(examples)
         if output := encoded.arguments.get("encoder_outputs"):
             states = output.last_hidden_state.expand(len(examples), -1, -1)
             arguments["encoder_outputs"] = type(output)(last_hidden_state=states)
         rows = [example.inputs for example in examples]
-        inputs = arguments["decoder_input_ids"] = self.network.padded(rows, self.padding)
+        arguments["decoder_input_ids"] = self.network.padded(rows, self.padding)
         arguments["decoder_attention_mask"] = self.network.mask(rows)
-        return self._last_logits(inputs.shape[1] - skipped, arguments)
+        return arguments
 
     def _tree_arguments(self, tokens: Any, mask: Any, encoded: Encoded) -> dict[str, Any]:
         return {"decoder_input_ids": tokens, "decoder_attention_mask": mask, **encoded.arguments}
 
     def _sources(self, examples: Sequence[Example]) -> dict[str, Any]:
-        rows = [example.source for example in examples]
-        inputs = self.network.padded(rows, self.padding)
-        return {"input_ids": inputs, "attention_mask": self.network.mask(rows)}
+        return self._padded([example.source for example in examples])

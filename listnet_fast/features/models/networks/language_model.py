@@ -17,8 +17,6 @@ from .probes import Probes
 from .scorer import Prompt, TextScorer
 from .tokens import IGNORED, CausalTokens, Example, Seq2SeqTokens, common_length
 
-_LOGITS_AT_A_TIME = 1 << 20  # so many stay in the processor's cache while they are normalised
-
 
 class LanguageModel(TextScorer):
     """ln p(text | context): the sum over its tokens t of ln softmax(logits before t)[t]."""
@@ -40,6 +38,7 @@ class LanguageModel(TextScorer):
                 "sequence-to-sequence model or a classifier, or give this one to --embedding"
             )
         network.check_whole()
+        self._decoder.try_detaching_output_layer(self._probes.example(3))
         self._tokens: CausalTokens | Seq2SeqTokens
         if isinstance(self._decoder, Seq2SeqDecoder):
             languages = options.languages[::-1] if options.backward else options.languages
@@ -82,22 +81,14 @@ class LanguageModel(TextScorer):
     def _of_tree(
         self, tree: PrefixTree, examples: list[Example], stem: int, encoded: Encoded
     ) -> Any:
-        logits = self._decoder.tree_logits(tree, stem, encoded)
+        outputs = self._decoder.tree_outputs(tree, stem, encoded)
         nodes = self.network.padded([(x[stem:] - stem).tolist() for x in tree.paths.values()], 0)
         labels = self.network.padded([examples[i].labels[stem:] for i in tree.paths], IGNORED)
-        return _summed(logits, nodes, labels)
+        return self._decoder.output_layer.log_probabilities(outputs, nodes, labels)
 
     def _of_rows(self, examples: list[Example], encoded: Encoded = Encoded()) -> Any:
         skipped = min(example.unscored for example in examples)
-        logits = self._decoder.row_logits(examples, skipped, encoded)
+        outputs = self._decoder.row_outputs(examples, skipped, encoded)
         labels = self.network.padded([example.labels[skipped:] for example in examples], IGNORED)
         places = self.network.tensor(np.arange(labels.numel())).view_as(labels)
-        return _summed(logits.flatten(0, 1), places, labels)
-
-
-def _summed(logits: Any, places: Any, labels: Any) -> Any:
-    """For each row of `labels`, the sum of ln softmax(logits[place])[label] over its labels."""
-    parts = logits.split(max(1, _LOGITS_AT_A_TIME // logits.shape[1]))
-    normalisers = torch.cat([part.float().logsumexp(dim=1) for part in parts])
-    terms = logits[places, labels.clamp(min=0)].float() - normalisers[places]
-    return terms.masked_fill(labels == IGNORED, 0).cpu().double().sum(dim=1)
+        return self._decoder.output_layer.log_probabilities(outputs.flatten(0, 1), places, labels)

@@ -15,7 +15,7 @@ from .scorer import succeeds
 from .tokens import Example
 
 _SMALLEST = 32  # the size of the smallest tree that is tried
-_BRANCH = 8  # the tokens of the branch whose logits are compared
+_BRANCH = 8  # the tokens of the branch whose outputs are compared
 _SOURCE = 5  # the tokens of a made-up source, at most
 
 
@@ -36,13 +36,13 @@ class Probes:
     def looks_ahead(self) -> bool:
         """A masked model such as BERT loads as a causal one, and would give meaningless values."""
         first, second = (
-            self._decoder.row_logits([example], 0, Encoded())[0, :1]
+            self._decoder.row_outputs([example], 0, Encoded())[0, :1]
             for example in self._fork(1, [_BRANCH, _BRANCH])
         )
         return not self._network.agree(first, second)
 
     def takes_tree(self, nodes: int, stem_apart: bool) -> bool:
-        """Whether a tree of so many nodes gives the logits that its sequences give alone.
+        """Whether a tree of so many nodes gives the outputs that its sequences give alone.
 
         The model must heed the mask and the positions, and carry no state from one branch into
         the next. One that attends within a window passes only for trees that fit in it, so each
@@ -63,8 +63,8 @@ class Probes:
         examples = self._fork(stem, [size - stem, _BRANCH, 1])
         tree = PrefixTree.of([example.inputs for example in examples], range(len(examples)))
         encoded = self._decoder.encode(examples[0], stem if stem_apart else 0)
-        found = self._decoder.tree_logits(tree, size, encoded)[:_BRANCH]
-        expected = self._decoder.row_logits([examples[1]], stem, Encoded())[0]
+        found = self._decoder.tree_outputs(tree, size, encoded)[:_BRANCH]
+        expected = self._decoder.row_outputs([examples[1]], stem, Encoded())[0]
         return self._network.agree(found, expected)
 
     def _fork(self, stem: int, branches: list[int]) -> list[Example]:

@@ -179,18 +179,24 @@ def test_a_causal_model_scores_backward(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("architecture", "settings"),
+    ("architecture", "settings", "wide_trees"),
     [
-        ("MistralForCausalLM", GROUPED | {"sliding_window": 48}),
-        ("GPTNeoForCausalLM", {"attention_types": [[["global", "local"], 1]], "window_size": 48}),
+        # One counts its window along a branch, and one along all nodes.
+        ("MistralForCausalLM", GROUPED | {"sliding_window": 48}, 1),
+        (
+            "GPTNeoForCausalLM",
+            {"attention_types": [[["global", "local"], 1]], "window_size": 48},
+            0,
+        ),
     ],
 )
 def test_a_window_of_attention_takes_only_the_trees_that_fit(
-    tmp_path, trees, architecture, settings
+    tmp_path, trees, architecture, settings, wide_trees
 ):
     model = save(tmp_path, architecture, letter_tokenizer(), **SIZES | settings)
     rank = reranker(lf.neural(tmp_path)).rank
-    for texts, count in ((["a cat", "a dog"], 1), ([x * 12 for x in ("a cat", "a dog")], 0)):
+    deep, wide = [x * 12 for x in ("a cat", "a dog")], [f"a {x} cat sat" for x in LETTERS[:20]]
+    for texts, count in ((["a cat", "a dog"], 1), (deep, 0), (wide, wide_trees)):
         trees.clear()
         expected = [own_causal_score(model, [START], [*ids(text), END]) for text in texts]
         assert_close(rank(texts).scores, expected)

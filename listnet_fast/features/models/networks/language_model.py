@@ -70,7 +70,8 @@ class LanguageModel(TextScorer):
         most = stem + self.batch_tokens
         trees = prefix_trees(rows, min(most, self.network.positions or most))
         ahead = stem if len(trees) > 1 else 0  # the tokens to read once, before all trees
-        if not self._probes.takes_tree(max(len(tree.tokens) for tree in trees), ahead > 0):
+        nodes, depth = max(len(tree.tokens) for tree in trees), max(map(len, rows))
+        if not self._probes.takes_tree(nodes, depth, ahead > 0):
             return None
         encoded = self._decoder.encode(examples[0], ahead)
         values = torch.empty(len(examples), dtype=torch.float64)

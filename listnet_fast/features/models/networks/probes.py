@@ -26,7 +26,7 @@ class Probes:
         self._ordinary = np.setdiff1d(np.arange(size), tokenizer.all_special_ids)
         if len(self._ordinary) < _BRANCH:
             raise self._network.checkpoint.refusal("its tokeniser knows next to no words")
-        self._verdicts: dict[tuple[int, bool], bool] = {}
+        self._verdicts: dict[tuple[int, int, bool], bool] = {}
 
     def example(self, length: int) -> Example:
         tokens = np.random.default_rng(0).choice(self._ordinary, length + 1).tolist()
@@ -41,22 +41,25 @@ class Probes:
         )
         return not self._network.agree(first, second)
 
-    def takes_tree(self, nodes: int, stem_apart: bool) -> bool:
-        """Whether a tree of so many nodes gives the outputs that its sequences give alone.
+    def takes_tree(self, nodes: int, depth: int, stem_apart: bool) -> bool:
+        """Whether a tree of so many nodes and this depth gives the outputs of its sequences alone.
 
         The model must heed the mask and the positions, and carry no state from one branch into
-        the next. One that attends within a window passes only for trees that fit in it, so each
-        size is tried, rounded up to a power of two."""
-        key = max(_SMALLEST, 1 << (nodes - 1).bit_length()), stem_apart
-        if key not in self._verdicts:
-            self._verdicts[key] = succeeds(lambda: self._trees_agree(*key))
-        return self._verdicts[key]
+        the next. One that attends within a window passes only for trees that fit in it. So a branch
+        is tried where it lies as deep, and where as many nodes come before it."""
+        deep, wide = self._rounded_up(depth), self._rounded_up(nodes)
+        trials = (deep - _BRANCH, deep, stem_apart), (_BRANCH, wide, stem_apart)
+        return all(map(self._passes, trials))
 
-    def _trees_agree(self, size: int, stem_apart: bool) -> bool:
-        """A branch is tried where it lies deepest, and where most nodes come before it."""
-        if self._network.positions:
-            size = min(size, self._network.positions - _BRANCH - 1)
-        return all(self._tree_agrees(x, size, stem_apart) for x in (size - _BRANCH, _BRANCH))
+    def _rounded_up(self, tokens: int) -> int:
+        """To a power of two, so that few sizes are tried, but within the model's positions."""
+        size, positions = max(_SMALLEST, 1 << (tokens - 1).bit_length()), self._network.positions
+        return min(size, positions - _BRANCH - 1) if positions else size
+
+    def _passes(self, trial: tuple[int, int, bool]) -> bool:
+        if trial not in self._verdicts:
+            self._verdicts[trial] = succeeds(lambda: self._tree_agrees(*trial))
+        return self._verdicts[trial]
 
     def _tree_agrees(self, stem: int, size: int, stem_apart: bool) -> bool:
         """The branch that is compared has another before it and another after it."""

@@ -12,17 +12,28 @@ cimport cython
 from libc.math cimport exp, log
 
 from .checked cimport *
-from .numbering cimport Numbering, find_number, lf_number_of, lf_numbering_reserve
+from .numbering cimport Numbering, find_number, lf_number_of, lf_numbering, lf_numbering_reserve
 from .ragged cimport Rows, as_rows
 
 import numpy as np
 
+
+cdef extern from "common.h" nogil:
+    uint64_t lf_mix(uint64_t a, uint64_t b)
+    void prefetch "__builtin_prefetch"(const void *address)
+
+
 cdef double TENSION = 4, NULL_PROBABILITY = 0.08
 cdef double UNIT = 1 << 30  # counts are whole multiples of 1 / UNIT, so they add up in any order
+cdef int64_t CACHED_PAIRS = 1 << 19  # the tables for more are fetched ahead of their use
 
 
 cdef inline uint64_t key_of(uint64_t source, uint64_t target) noexcept nogil:
     return source << 32 | target
+
+
+cdef inline uint64_t directed_key(uint64_t given, uint64_t predicted, bint backward) noexcept nogil:
+    return key_of(predicted, given) if backward else key_of(given, predicted)
 
 
 cdef inline int32_t word_at(const Rows *sentences, int64_t sentence, int64_t position) noexcept nogil:
@@ -32,6 +43,17 @@ cdef inline int32_t word_at(const Rows *sentences, int64_t sentence, int64_t pos
 
 cdef inline int64_t length_of(const Rows *sentences, int64_t sentence) noexcept nogil:
     return sentences.bounds[sentence + 1] - sentences.bounds[sentence]
+
+
+cdef inline void prefetch_pairs(const lf_numbering *table, const Rows *given, int64_t sentence, int32_t word, bint backward) noexcept nogil:
+    """Starts to fetch the slots for a word and each word of a sentence on the other side."""
+    if table.count <= CACHED_PAIRS:
+        return
+    cdef int64_t i
+    cdef uint64_t key
+    for i in range(length_of(given, sentence) + 1):
+        key = directed_key(word_at(given, sentence, i), word, backward)
+        prefetch(table.slots + (lf_mix(key, 0) & (table.size - 1)))
 
 
 cdef int64_t cell_count(const Rows *source, const Rows *target) noexcept nogil:
@@ -100,6 +122,8 @@ def cells(Numbering pairs not None, sources, targets, bint add):
             for j in range(length_of(&target, k) + 1):
                 if add and lf_numbering_reserve(&pairs.table, n + 1):
                     raise MemoryError
+                if j < length_of(&target, k):
+                    prefetch_pairs(&pairs.table, &source, k, word_at(&target, k, j + 1), False)
                 word = word_at(&target, k, j)
                 for i in range(n + 1):
                     key = key_of(word_at(&source, k, i), word)
@@ -118,6 +142,7 @@ def add_counts(numbers, givens, predictions, bint backward, bint diagonal, proba
     scratch = np.empty(given.longest + 1)
     cdef double *joint = as_doubles(scratch, given.longest + 1)
     cdef const int32_t *cell
+    cdef const int32_t *following
     cdef double total, scale
     with nogil:
         for k in range(given.count):
@@ -126,6 +151,11 @@ def add_counts(numbers, givens, predictions, bint backward, bint diagonal, proba
             prior.start_pair(n, m)
             for j in range(1, m + 1):
                 cell = grid + (j if backward else j * (n + 1))
+                if j < m and size > CACHED_PAIRS:
+                    following = cell + (1 if backward else n + 1)
+                    for i in range(n + 1):
+                        prefetch(t + following[i * stride])
+                        prefetch(count + following[i * stride])
                 prior.next_word()
                 total = 0
                 for i in range(n + 1):
@@ -170,11 +200,13 @@ def align(Numbering pairs not None, givens, predictions, bint backward, bint dia
             n = length_of(&given, k)
             prior.start_pair(n, length_of(&predicted, k))
             for place in range(predicted.bounds[k], predicted.bounds[k + 1]):
+                if place + 1 < predicted.bounds[k + 1]:
+                    prefetch_pairs(&pairs.table, &given, k, predicted.values[place + 1], backward)
                 prior.next_word()
                 word, total, best, link[place] = predicted.values[place], 0, 0, -1
                 for i in range(n + 1):
                     partner = word_at(&given, k, i)
-                    joint = prior.weights[i] * t[find_number(&pairs.table, key_of(word, partner) if backward else key_of(partner, word))]
+                    joint = prior.weights[i] * t[find_number(&pairs.table, directed_key(partner, word, backward))]
                     total += joint
                     if joint > best:
                         best, link[place] = joint, i - 1

@@ -106,8 +106,7 @@ class _Reading:
         self.names = Names()
         self.blank = self.long = 0
         self._splitters, self._progress, self._lines = splitters, progress, 0
-        self._source_hashes: list[Ints] = []
-        self._pair_hashes: list[Ints] = []
+        self._source_hashes, self._pair_hashes = bytearray(), bytearray()  # they grow in place
 
     def add(self, sources: Texts, targets: Texts) -> Pairs:
         """The pairs that are neither blank nor too long."""
@@ -122,17 +121,18 @@ class _Reading:
         self.long += int(is_long.sum())
         kept = np.flatnonzero(~is_blank & ~is_long)
         sources, targets = sources.take(kept), targets.take(kept)
-        self._source_hashes.append(text_hashes(sources))
+        source_hashes = text_hashes(sources)
+        self._source_hashes += source_hashes.tobytes()
         # The factor tells a pair from the one with its sides swapped.
-        self._pair_hashes.append(3 * self._source_hashes[-1] + text_hashes(targets))
+        self._pair_hashes += (3 * source_hashes + text_hashes(targets)).tobytes()
         return Pairs(numbered(sources, self.names), numbered(targets, self.names))
 
     def first_copies(self) -> Flags:
         """Which pairs repeat no earlier one."""
-        return first_copies(np.concatenate(self._pair_hashes))
+        return first_copies(np.frombuffer(self._pair_hashes, np.int64))
 
     def source_hashes(self) -> Ints:
-        return distinct(np.concatenate(self._source_hashes))
+        return distinct(np.frombuffer(self._source_hashes, np.int64))
 
 
 def _chosen(store: Store, chosen: Flags) -> Iterator[Pairs]:

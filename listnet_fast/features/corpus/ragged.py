@@ -152,11 +152,18 @@ def parts_of(keys: Ints) -> tuple[Codes, Codes]:
 def distinct(keys: Ints) -> Ints:
     """Sorted, and each once. `np.unique` takes several times as long."""
     ordered = np.sort(keys)
-    return np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
+    found: Ints = ordered[_differ_from_previous(ordered)]
+    return found
 
 
 def first_copies(keys: Ints) -> Flags:
-    """Which keys repeat no earlier one."""
-    is_first = np.zeros(len(keys), np.bool_)
-    is_first[np.unique(keys, return_index=True)[1]] = True
+    """Which keys repeat no earlier one. `np.unique` takes twice the memory."""
+    order, is_first = np.argsort(keys, kind="stable"), np.empty(len(keys), np.bool_)
+    is_first[order] = _differ_from_previous(keys[order])
     return is_first
+
+
+def _differ_from_previous(keys: Ints) -> Flags:
+    differs = np.ones(len(keys), np.bool_)
+    differs[1:] = keys[1:] != keys[:-1]
+    return differs

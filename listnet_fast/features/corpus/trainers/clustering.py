@@ -17,6 +17,12 @@ def clustered_order(vectors: Floats, size: int) -> Ints:
     if len(vectors) <= size:
         return np.arange(len(vectors))
     left = size << ((len(vectors) - 1) // size).bit_length() - 1
+    halves = _bisected(vectors, left)
+    return np.concatenate([half[clustered_order(vectors[half], size)] for half in halves])
+
+
+def _bisected(vectors: Floats, left: int) -> tuple[Ints, Ints]:
+    """The places of the vectors in two clusters, the first of which has `left` of them."""
     centred = vectors - vectors.mean(axis=0)
     axis = centred[np.square(centred).sum(axis=1).argmax()]
     for _ in range(_ROUNDS):
@@ -24,4 +30,4 @@ def clustered_order(vectors: Floats, size: int) -> Ints:
         order = np.argsort(-np.einsum("ij,j->i", centred, axis), kind="stable")
         halves = order[:left], order[left:]
         axis = centred[halves[0]].mean(axis=0) - centred[halves[1]].mean(axis=0)
-    return np.concatenate([half[clustered_order(vectors[half], size)] for half in halves])
+    return halves

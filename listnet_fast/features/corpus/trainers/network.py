@@ -71,7 +71,8 @@ class NetworkLearner(NgramLearner):
         """Normalised over the whole vocabulary."""
 
     def output_table(self, biases: Array) -> Table:
-        rows = np.column_stack([np.zeros((len(biases), self.units)), biases])
+        rows = np.zeros((len(biases), self.units + 1), np.float32)
+        rows[:, -1] = biases
         return self.table(rows, _LAYER_RATE * self.units**-0.5)
 
     def hidden(self, ngrams: Codes) -> Tensor:

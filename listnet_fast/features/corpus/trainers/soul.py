@@ -48,13 +48,14 @@ class SoulLearner(NetworkLearner):
 
     def _rare_embeddings(self, advance: Advance) -> Floats:
         """The direction of the mean hidden vector from which each rare word is predicted."""
-        sums = self.tensor(np.zeros((rare_words(len(self.unigram)), self.units + 1)))
+        sums = torch.zeros(rare_words(len(self.unigram)), self.units + 1, device=self.device)
         with torch.no_grad():
             for ngrams in self.batches(advance):
                 rare = ngrams[ngrams[:, -1] >= FREQUENT]
                 sums.index_add_(0, self.tensor(rare[:, -1] - FREQUENT), self.hidden(rare))
-        means = sums / sums[:, -1:].clamp(min=1)
-        embeddings: Floats = torch.nn.functional.normalize(means - means.mean(dim=0)).cpu().numpy()
+        means = sums.div_(sums[:, -1:].clamp(min=1))  # in place, since it is as large as the model
+        centred = means.sub_(means.mean(dim=0))
+        embeddings: Floats = torch.nn.functional.normalize(centred, out=centred).cpu().numpy()
         return embeddings
 
     def log_probabilities(self, hidden: Tensor, words: Codes) -> Tensor:

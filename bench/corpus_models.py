@@ -1,4 +1,4 @@
-"""The aligner against fast_align, NCE against NPLM, and memory on a corpus of millions of pairs.
+"""The aligner against fast_align, and NCE against NPLM.
 
 FAST_ALIGN and NPLM name the programs `fast_align` and `trainNeuralNetwork`, unless they are on the
 PATH. The rows of a missing one are left out. With --data the corpus is that of `django`.
@@ -37,25 +37,25 @@ _NPLM_SETTINGS = {
 }
 
 
-def made_corpus(folder: Path, pairs: int, words: int = 200_000) -> Files:
-    """Sentences of 10 to 30 words under Zipf's law, translated word by word with some noise."""
+def made_corpus(folder: Path, pairs: int, words: int, lengths: range) -> Files:
+    """Sentences of these lengths under Zipf's law, translated word by word with some noise."""
     random = np.random.default_rng(0)
     files = folder / f"made{pairs}.src", folder / f"made{pairs}.tgt"
     spellings = [np.array([f"{side}{k:x}" for k in range(words)], object) for side in "st"]
     with files[0].open("w") as src, files[1].open("w") as tgt:
         for start in range(0, pairs, 10_000):
-            lengths = random.integers(10, 31, min(10_000, pairs - start))
-            source, noise = (words ** random.random((2, lengths.sum()))).astype(int) - 1
+            sizes = random.choice(lengths, min(10_000, pairs - start))
+            source, noise = (words ** random.random((2, sizes.sum()))).astype(int) - 1
             target = np.where(random.random(len(source)) < 0.2, noise, source)
             for file, spelling, side in zip((src, tgt), spellings, (source, target), strict=True):
-                sentences = np.split(spelling[side], np.cumsum(lengths)[:-1])
+                sentences = np.split(spelling[side], np.cumsum(sizes)[:-1])
                 file.writelines(" ".join(sentence) + "\n" for sentence in sentences)
     return files
 
 
 def _clean_corpus(setup: Setup) -> Files:
     """Without the pairs that we would leave out, so that a peer has no more work than we do."""
-    files = made_corpus(setup.folder, 14_000, words=5000)
+    files = made_corpus(setup.folder, 14_000, words=5000, lengths=range(10, 31))
     if setup.real:
         paths = (setup.real / f"django/corpus.{side}.gz" for side in ("src", "tgt"))
         sides = ([tuple(x.split()) for x in read_utf8(path).decode().split("\n")] for path in paths)
@@ -181,12 +181,6 @@ def _nce(setup: Setup, files: Files, nplm: str) -> Iterator[Row]:
         )
 
 
-def _memory(setup: Setup) -> Iterator[Row]:
-    small, large = (made_corpus(setup.folder, pairs) for pairs in (500_000, 2_000_000))
-    peaks = [setup.process(_train("ibm", files), once=True).megabytes for files in (large, small)]
-    yield Row("`--kind ibm`, 2,000,000 made pairs", peaks[0], "500,000 pairs", peaks[1], unit="MB")
-
-
 def rows(setup: Setup) -> Iterator[Row]:
     files = _clean_corpus(setup)
     if fast_align := _program("FAST_ALIGN", "fast_align"):
@@ -194,4 +188,3 @@ def rows(setup: Setup) -> Iterator[Row]:
         yield from _links(setup, files, fast_align)
     if (nplm := _program("NPLM", "trainNeuralNetwork")) and find_spec("torch"):
         yield from _nce(setup, files, nplm)
-    yield from _memory(setup)

@@ -25,6 +25,7 @@ SUITES = [
     "rivals",
     "neural",
     "corpus_models",
+    "corpus_memory",
 ]
 
 

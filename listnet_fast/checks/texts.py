@@ -83,9 +83,11 @@ def _unmatched_edges(texts: Sequence[str], others: Sequence[str]) -> dict[str, s
 
 def check_spelling(hypotheses: Sequence[str], references: Sequence[str], split: Tokenizer) -> None:
     """Names case and punctuation that only one side has, unless the metric ignores them."""
-    sides = [("references", references), ("hypotheses", hypotheses)]
-    for (kind, texts), (other_kind, others) in (sides, sides[::-1]):
-        cased, other_cased = ([x for x in side if _is_cased(x)] for side in (texts, others))
+    sides = [
+        (kind, texts, list(filter(_is_cased, texts)))
+        for kind, texts in (("references", references), ("hypotheses", hypotheses))
+    ]
+    for (kind, texts, cased), (other_kind, others, other_cased) in (sides, sides[::-1]):
         if not split.ignores_case and 2 * len(cased) > len(texts) and other_cased:
             if _nearly_all(map(str.isupper, cased)) and not any(map(str.isupper, other_cased)):
                 raise InputError(
@@ -122,8 +124,9 @@ def _are_decomposed(texts: Sequence[str], others: Sequence[str]) -> bool:
 
 def _is_cased(text: str) -> bool:
     """Whether it is mostly in a script that has capitals, unlike Japanese with an acronym."""
-    letters = [x for x in text[:60] if x.isalpha()]
-    return 2 * sum(x.lower() != x.upper() for x in letters) > len(letters)
+    start = text[:60]
+    cased = sum(map(str.islower, start)) + sum(map(str.isupper, start))
+    return 2 * cased > sum(map(str.isalpha, start))
 
 
 def _nearly_all(truths: Iterable[bool]) -> bool:

@@ -32,7 +32,7 @@ class OutputLayer:
 
         def is_exact() -> bool:
             logits = self._logits(self._states(call), slice(None))
-            return torch.equal(logits.float(), call().float())
+            return bool(torch.equal(logits.float(), call().float()))
 
         self._is_detached = succeeds(is_exact)
 

@@ -1,7 +1,7 @@
 """Attention within a tree, in time that grows with its nodes and not with their square.
 
 In depth-first order, a run of nodes sees only itself and the ancestors of its first node. So each
-run is given just those keys, where a mask alone would have all keys scored and most of them dropped.
+run is given just those keys. With a mask alone, all keys would be scored and most then dropped.
 """
 
 from __future__ import annotations

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._kernels import words as kernels
+from .._kernels.characters import CharacterMap
 from ..errors import InputError, ListnetError
 from .arrays import Flags
 from .texts import TextLists, Texts
@@ -34,10 +35,10 @@ class Tokenizer(NamedTuple):
         return self.lowercase or self.text_norm != "none"
 
     def __call__(self, texts: Texts) -> Texts:
-        if self.text_norm != "none":
-            texts = Texts.of(map(_normaliser(self.text_norm), texts))
-        elif self.lowercase:
-            texts = _lowered(texts)
+        if self.text_norm == "whisper-english":
+            texts = Texts.of(map(_whisper_normaliser(), texts))
+        elif self.ignores_case:
+            texts = Texts(*_lowering(self.text_norm).apply(texts))
         if self.name in kernels.TOKENIZERS:
             return Texts(*kernels.tokenize(texts, self.name))
         split = sacrebleu_tokenizer(self.name)
@@ -47,30 +48,22 @@ class Tokenizer(NamedTuple):
         return TextLists(self(groups.texts), groups.bounds)
 
 
-def _lowered(texts: Texts) -> Texts:
-    data = texts.joined().tobytes()
-    if not data.isascii():
-        return Texts.of(map(str.lower, texts))
-    lowered = np.frombuffer(data.lower() + bytes(kernels.SLACK), np.uint8)
-    return Texts(lowered, texts.offsets - texts.offsets[0])
+@cache
+def _lowering(text_norm: str) -> CharacterMap:
+    """To lower case, and for "basic" also without punctuation."""
+    if text_norm not in TEXT_NORMS:
+        raise InputError(f'there is no text normalisation "{text_norm}"')
 
+    def without_punctuation(text: str) -> str:
+        return "".join(x for x in text.lower() if not unicodedata.category(x).startswith("P"))
 
-class _WithoutPunctuation(dict[int, int | None]):
-    """A table for `str.translate` that fills itself, since Unicode is large."""
-
-    def __missing__(self, code: int) -> int | None:
-        self[code] = None if unicodedata.category(chr(code)).startswith("P") else code
-        return self[code]
+    # The capital sigma has another small form at the end of a word.
+    return CharacterMap(without_punctuation if text_norm == "basic" else str.lower, "Σ")
 
 
 @cache
-def _normaliser(name: str) -> Callable[[str], str]:
-    """Both kinds also turn the text into lower case."""
-    if name == "basic":
-        table = _WithoutPunctuation()
-        return lambda text: text.lower().translate(table)
-    if name != "whisper-english":
-        raise InputError(f'there is no text normalisation "{name}"')
+def _whisper_normaliser() -> Callable[[str], str]:
+    """It also turns the text into lower case."""
     try:
         english = import_module("whisper_normalizer.english")
     except ImportError:

@@ -1,6 +1,8 @@
 """--text-norm changes what the metric sees, and nothing else."""
 
 import json
+import random
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -8,6 +10,8 @@ from planted import write_lines
 from rapidfuzz.distance import Levenshtein
 
 import listnet_fast as lf
+from listnet_fast._support.texts import Texts
+from listnet_fast._support.tokenizers import Tokenizer
 
 HYPS = ["Mr. Smith won't pay twenty-five dollars, um, today!", "The colour [noise] is grey."]
 REFS = ["mister smith will not pay $25 tomorrow", "the color is gray"]
@@ -21,6 +25,19 @@ def wer(normalise):
 def test_basic_drops_case_and_punctuation():
     expected = wer(lambda text: text.lower().translate(str.maketrans("", "", ".,'-![]")))
     assert lf.corpus_score(HYPS, REFS, "wer", text_norm="basic") == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("norm", ["none", "basic"])
+def test_every_character_is_lowered_as_python_does(norm):
+    def expected(text):
+        kept = (x for x in text.lower() if norm == "none" or unicodedata.category(x)[0] != "P")
+        return "".join(f"{word} " for word in "".join(kept).split())
+
+    every = [chr(code) for code in range(0x20000) if not 0xD800 <= code < 0xE000]
+    draw = random.Random(0).choices
+    texts = ["", "ΟΔΟΣ ΣΟΣ.Α Σ", "ȺİȺ", *("".join(every[k::999]) for k in range(999))]
+    texts += ["".join(draw("ΣΑİẞȺa'. \u0301", k=6)) for _ in range(500)]
+    assert list(Tokenizer("none", True, norm)(Texts.of(texts))) == list(map(expected, texts))
 
 
 def test_whispers_rules_are_those_of_the_library():

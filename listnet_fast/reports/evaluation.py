@@ -7,16 +7,18 @@ import re
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from .._kernels.screen import first_highest
-from .._support.arrays import Doubles, Floats, Ints
+from .._support.arrays import Doubles, Flags, Floats, Ints
 from .._support.progress import Progress, quiet
 from ..checks.overlap import fingerprints, were_tuned_on
 from ..errors import counted
 from ..formats.batch import Batch
 from ..formats.input import Input
+from ..formats.schema import ColumnGroup
 from ..formats.streams import Path, name_of, replacing
 from ..loading.building import measure
 from ..loading.inspection import Inspected
@@ -27,6 +29,7 @@ from ..metrics.base import Metric
 from ..metrics.function import FunctionMetric, check_not_function
 from ..model.model import Model
 from ..pipelines.prepared import PreparedModel
+from ..scorers.linear import BatchScorer, WeightTable
 from ..tuners.rules import FIRST, STARTING_WEIGHTS
 from .baselines import (
     Baseline,
@@ -76,20 +79,15 @@ def evaluate(
         if rival:
             files = rereadable(files, closing)
         lists = model.open(files, closing, with_references=True)
-        scorings = [_as_trained(model.model, files, scoring)]
-        scorings += [replace(scoring, metric=metric) for metric in options.also_metric]
-        metrics = [metric_for([lists], files, each, model.options) for each in scorings]
+        metrics = _metrics(model, lists, files, scoring, options)
         rivals = rival.baselines(model, [files], metrics, progress) if rival else []
         metrics = [_Remembering(x) if isinstance(x, FunctionMetric) else x for x in metrics]
         rules = [_rules(model, lists, metric, options) for metric in metrics]
-        by_metric, prints = _choices(model, lists, metrics, rules, progress)
-
-        seen = were_tuned_on(prints, model.model.tuned_on)
-        counts = ~seen if not (model.options.allow_overlap or seen.all()) else np.ones_like(seen)
-        on = _what_counts(lists.spare_references, int(np.count_nonzero(~counts)))
+        choices = _choices(model, lists, metrics, rules, progress)
+        counts = choices.counts
         verdicts = []
         for i, metric in enumerate(metrics):
-            first, chosen, best, *by_rule = by_metric[i][:, :, counts]
+            first, chosen, best, *by_rule = choices.by_metric[i]
             candidates = [Baseline(x.name, y, x) for x, y in zip(rules[i], by_rule, strict=True)]
             if rivals:
                 candidates.append(rivals[i]._replace(stats=rivals[i].stats[:, counts]))
@@ -97,14 +95,44 @@ def evaluate(
                 baseline = strongest_simple(metric, Baseline(FIRST, first), candidates)
             else:
                 baseline = strongest(metric, candidates or [Baseline(FIRST, first)])
-            verdict = Verdict.of(metric, on, first, chosen, best, baseline)
-            verdicts.append(verdict._replace(overlap=int(seen.sum()), held_out=not seen.all()))
+            verdicts.append(choices.verdict(metric, first, chosen, best, baseline))
         verdict = verdicts[0]._replace(also=tuple(verdicts[1:]))
         if not explained:
             return verdict
         from .explanation import explain
 
         return verdict._replace(explanation=explain(model, lists, verdict, counts, progress))
+
+
+def evaluate_together(
+    reader: PreparedModel,
+    models: Sequence[Model],
+    files: Input,
+    scoring: MetricOptions,
+    options: VerdictOptions,
+    baselines: Sequence[Baseline],
+) -> list[Verdict]:
+    """What `evaluate` gives for each of several models of one tuning set, in one pass.
+
+    Args:
+        reader: One more such model, which has a weight for every feature that any of them uses.
+        models: What chooses.
+        files: As for `evaluate`.
+        scoring: The same.
+        options: Its further metrics.
+        baselines: One for each metric, from an earlier verdict on these files.
+    """
+    with ExitStack() as closing:
+        lists = reader.open(files, closing, with_references=True)
+        metrics = _metrics(reader, lists, files, scoring, options)
+        choices = _choices(reader, lists, metrics, [list(map(_ByModel, models))] * len(metrics))
+    by_metric = [
+        [choices.verdict(metric, first, chosen, best, baseline) for chosen in by_model]
+        for metric, baseline, (first, _, best, *by_model) in zip(
+            metrics, baselines, choices.by_metric, strict=True
+        )
+    ]
+    return [verdict._replace(also=tuple(also)) for verdict, *also in zip(*by_metric, strict=True)]
 
 
 def evaluate_and_report(
@@ -128,6 +156,18 @@ def evaluate_and_report(
     return verdict
 
 
+def _metrics(
+    model: PreparedModel,
+    lists: Inspected,
+    files: Input,
+    scoring: MetricOptions,
+    options: VerdictOptions,
+) -> list[Metric]:
+    scorings = [_as_trained(model.model, files, scoring)]
+    scorings += [replace(scoring, metric=metric) for metric in options.also_metric]
+    return [metric_for([lists], files, each, model.options) for each in scorings]
+
+
 def _rules(
     model: PreparedModel, lists: Inspected, metric: Metric, options: VerdictOptions
 ) -> list[ByColumn]:
@@ -141,17 +181,43 @@ def _rules(
     return list(dict.fromkeys(rules))
 
 
+class _ByModel(NamedTuple):
+    """A further model, as a rule."""
+
+    model: Model
+
+    def bind(self, groups: Sequence[ColumnGroup]) -> BatchScorer:
+        return self.model.scorer.bind(WeightTable(self.model.weights), groups)
+
+
+class _Choices(NamedTuple):
+    """The first hypothesis, the model's, the oracle's and each rule's, in the lists that count."""
+
+    by_metric: list[Floats]  # (choices, statistics, lists)
+    counts: Flags  # by list
+    seen: Flags  # by list: whether the model was tuned on its sentence
+    spare_references: int
+
+    def verdict(
+        self, metric: Metric, first: Floats, chosen: Floats, best: Floats, baseline: Baseline
+    ) -> Verdict:
+        on = "lists"
+        if self.spare_references:
+            on += f", not counting {counted(self.spare_references, 'reference')} without one"
+        if left_out := np.count_nonzero(~self.counts):
+            on += f", not counting {left_out:,} whose sentences were tuned on"
+        verdict = Verdict.of(metric, on, first, chosen, best, baseline)
+        return verdict._replace(overlap=int(self.seen.sum()), held_out=not self.seen.all())
+
+
 def _choices(
     model: PreparedModel,
     lists: Inspected,
     metrics: Sequence[Metric],
-    rules: Sequence[Sequence[ByColumn]],
-    progress: Progress,
-) -> tuple[list[Floats], Ints]:
-    """Each metric's (choices, statistics, lists), and the lists' fingerprints.
-
-    The choices are the first hypothesis, the model's, the oracle's, and each rule's.
-    """
+    rules: Sequence[Sequence[ByColumn | _ByModel]],
+    progress: Progress = quiet,
+) -> _Choices:
+    """`rules` has those of each metric."""
     groups = model.feature_set(lists).groups
     scorers = [[rule.bind(groups) for rule in of_metric] for of_metric in rules]
 
@@ -166,17 +232,11 @@ def _choices(
         return found, fingerprints(batch)
 
     parts = list(model.scored(lists, choose, progress, targets=need_targets(metrics)))
+    seen = were_tuned_on(np.concatenate([prints for _, prints in parts]), model.model.tuned_on)
+    counts = np.ones_like(seen) if model.options.allow_overlap or seen.all() else ~seen
     by_metric = zip(*(found for found, _ in parts), strict=True)
-    return [np.concatenate(x, axis=2) for x in by_metric], np.concatenate([x for _, x in parts])
-
-
-def _what_counts(spare_references: int, seen: int) -> str:
-    on = "lists"
-    if spare_references:
-        on += f", not counting {counted(spare_references, 'reference')} without one"
-    if seen:
-        on += f", not counting {seen:,} whose sentences were tuned on"
-    return on
+    stats = [np.concatenate(x, axis=2)[:, :, counts] for x in by_metric]
+    return _Choices(stats, counts, seen, lists.spare_references)
 
 
 class _Remembering(FunctionMetric):

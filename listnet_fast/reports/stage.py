@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import time
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import islice, product
 
@@ -19,7 +20,7 @@ from ..formats.input import Input
 from ..formats.schema import LENGTH, TOTAL
 from ..lists.container import Lists
 from ..lists.shard import Shard
-from ..model.model import Model
+from ..loading.options import MetricOptions
 from ..pipelines.prepared import PreparedModel
 from ..pipelines.train import ReadOptions, model_of, read_lists
 from ..tuners.base import Fit, weight_places
@@ -27,8 +28,8 @@ from ..tuners.options import ListNetOptions, TunerOptions
 from ..tuners.run import tune
 from .baselines import Baseline
 from .cross_validation import Folds
-from .evaluation import evaluate, like_training
-from .options import FIRST, VerdictOptions
+from .evaluation import evaluate, evaluate_together, like_training
+from .options import VerdictOptions
 from .results import Result
 from .summary import Score
 from .verdict import Verdict
@@ -81,14 +82,11 @@ class Stage:
         """One for each metric. On the way, other people's models score all lists, in view of the
         user; the run keeps their values."""
         tuner = ListNetOptions()
-        lists = self.lists(tuner, progress)
+        self.lists(tuner, progress)
         if not self.test:
             return self._split(tuner).baselines(self.options, tuner)
-        every_feature = Fit(np.pad(np.ones(lists.width), (0, lists.size - lists.width)), ())
-        with warnings.catch_warnings():
-            for about_its_weights in (".* tie", "these features are constant"):
-                warnings.filterwarnings("ignore", about_its_weights, InputWarning)
-            verdict = self._evaluate(model_of(lists, every_feature, tuner), self.options, progress)
+        with self._reader(tuner) as (reader, test, scoring):
+            verdict = evaluate(reader, test, scoring, progress, self.options)
         return [each.baseline for each in (verdict, *verdict.also)]
 
     def run(
@@ -119,14 +117,25 @@ class Stage:
         on_one_core = all(_is_small(self.lists(tuner), self.reading) for tuner in tuners)
         threads = thread_count(self.reading.runtime.threads) if on_one_core else 1
         done = iter(each(fit, jobs, threads))
-        results: list[Result | str] = []
+        fits: dict[TunerOptions, Sequence[Fit]] = {}  # of all lists, and then of the folds
+        seconds, problems = {}, {}
         for tuner in tuners:
-            fits, seconds = zip(*islice(done, 1 + len(folds)), strict=True)
-            problems = [found for found in fits if isinstance(found, str)]
-            results.append(
-                problems[0] if problems else self._result(tuner, fits, seconds[0], baselines)
-            )
-        return results
+            found, times = zip(*islice(done, 1 + len(folds)), strict=True)
+            if refusals := [x for x in found if isinstance(x, str)]:
+                problems[tuner] = refusals[0]
+            else:
+                fits[tuner], seconds[tuner] = found, times[0]
+
+        def cross_validated(tuner: TunerOptions) -> tuple[TunerOptions, Verdict]:
+            return tuner, self._split(tuner).verdict(fits[tuner][1:], baselines)
+
+        if self.test:
+            verdicts = self._tested({tuner: found[0] for tuner, found in fits.items()}, baselines)
+        else:
+            verdicts = dict(each(cross_validated, list(fits), threads))
+        return [
+            problems.get(x) or self._result(x, fits[x][0], seconds[x], verdicts[x]) for x in tuners
+        ]
 
     def _fit(self, tuner: TunerOptions, fold: int) -> Fit:
         """Once only, since the curves have a run in common with the table."""
@@ -136,22 +145,43 @@ class Stage:
             self._fold_fits[tuner, fold] = self._split(tuner).fit(tuner, fold)
         return self._fold_fits[tuner, fold]
 
-    def _result(
-        self,
-        tuner: TunerOptions,
-        fits: Sequence[Fit],
-        seconds: float,
-        baselines: Sequence[Baseline],
-    ) -> Result:
-        """From the fit of all lists, and those of the folds after it."""
-        lists, fit = self.lists(tuner), fits[0]
-        if self.test:
-            without_search = replace(self.options, baseline=FIRST)
-            found = self._evaluate(model_of(lists, fit, tuner), without_search)
-            verdict, *also = map(Verdict.against, (found, *found.also), baselines)
-            verdict = verdict._replace(also=tuple(also))
-        else:
-            verdict = self._split(tuner).verdict(fits[1:], baselines)
+    def _tested(
+        self, fits: Mapping[TunerOptions, Fit], baselines: Sequence[Baseline]
+    ) -> dict[TunerOptions, Verdict]:
+        """Tuners that had the same features share one pass over the held-out lists."""
+        verdicts: dict[TunerOptions, Verdict] = {}
+        for lists in self._lists.values():
+            own = {tuner: fit for tuner, fit in fits.items() if self.lists(tuner) is lists}
+            if not own:
+                continue
+            models = [model_of(lists, fit, tuner) for tuner, fit in own.items()]
+            with self._reader(next(iter(own)), own.values()) as (reader, test, scoring):
+                found = evaluate_together(reader, models, test, scoring, self.options, baselines)
+            verdicts.update(zip(own, found, strict=True))
+        return verdicts
+
+    @contextmanager
+    def _reader(
+        self, tuner: TunerOptions, fits: Iterable[Fit] = ()
+    ) -> Iterator[tuple[PreparedModel, Input, MetricOptions]]:
+        """A model that needs every dense feature and the sparse ones of `fits`, and what to test.
+
+        Its choices mean nothing, so the notes about them are left out.
+        """
+        assert self.test
+        lists = self.lists(tuner)
+        weights = np.pad(np.ones(lists.width), (0, lists.size - lists.width))
+        for fit in fits:
+            weights[fit.weights != 0] = 1
+        model = model_of(lists, Fit(weights, ()), tuner)
+        with warnings.catch_warnings():
+            for about_its_weights in (".* tie", "these features are constant"):
+                warnings.filterwarnings("ignore", about_its_weights, InputWarning)
+            reader = PreparedModel(model, self.reading.runtime, self.reading.input)
+            yield reader, self.test, like_training(self.reading.metric)
+
+    def _result(self, tuner: TunerOptions, fit: Fit, seconds: float, verdict: Verdict) -> Result:
+        lists = self.lists(tuner)
         metric = lists.metric
         first, dev = Score.of(metric, lists.first_stats()), Score.of(metric, fit.best_stats(lists))
         gain = metric.sign * (dev.value - first.value) + 0.0
@@ -163,13 +193,6 @@ class Stage:
             lists, allow_overlap = self.lists(tuner), self.reading.input.allow_overlap
             self._folds[decoder_only] = Folds(lists, self.folds, allow_overlap, self.options)
         return self._folds[decoder_only]
-
-    def _evaluate(
-        self, model: Model, options: VerdictOptions, progress: Progress = quiet
-    ) -> Verdict:
-        assert self.test
-        prepared = PreparedModel(model, self.reading.runtime, self.reading.input)
-        return evaluate(prepared, self.test, like_training(self.reading.metric), progress, options)
 
     def _frozen(self, lists: Lists) -> tuple[str, ...]:
         """The zeroed features, with their per-token versions."""

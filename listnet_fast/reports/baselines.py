@@ -29,7 +29,7 @@ from ..model.model import Model
 from ..scorers.linear import BatchScorer, Scorer, WeightTable
 from ..tuners.base import weight_places
 from ..tuners.rules import FIRST, is_given, rule_name, strongest_rule
-from .summary import Score
+from .scores import Score
 
 _SEARCHED_BATCHES = 16  # of larger input, so many are searched for a strong feature
 

@@ -24,9 +24,9 @@ from .baselines import Baseline
 from .options import VerdictOptions
 from .rereading import rereadable
 from .results import Comparison, Curves, Result, Row
+from .scores import Score
 from .significance import Difference, paired_bootstrap
 from .stage import Stage
-from .summary import Score
 
 # Each gives what `train` gives with --pure, --preset paper or --method NAME.
 CONTENDERS: dict[str, TunerOptions] = {

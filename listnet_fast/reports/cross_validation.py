@@ -99,11 +99,10 @@ class Folds:
     def verdict(self, fits: Sequence[Fit], baselines: Sequence[Baseline]) -> Verdict:
         """From each fold's `fit`, and the `baselines`."""
         on = f"lists, held out by {self.count}-fold cross-validation"
-        verdict, *also = (
+        return Verdict.joined(
             Verdict.of(x.metric, on, x.first_stats(), self._chosen(x, fits), x.best_stats(), base)
             for x, base in zip(self.by_metric, baselines, strict=True)
         )
-        return verdict._replace(also=tuple(also))
 
     def _chosen(self, lists: Lists, fits: Sequence[Fit]) -> Floats:
         chosen = np.empty((lists.metric.width, len(lists)), np.float32)

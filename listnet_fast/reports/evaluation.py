@@ -96,7 +96,7 @@ def evaluate(
             else:
                 baseline = strongest(metric, candidates or [Baseline(FIRST, first)])
             verdicts.append(choices.verdict(metric, first, chosen, best, baseline))
-        verdict = verdicts[0]._replace(also=tuple(verdicts[1:]))
+        verdict = Verdict.joined(verdicts)
         if not explained:
             return verdict
         from .explanation import explain
@@ -132,7 +132,7 @@ def evaluate_together(
             metrics, baselines, choices.by_metric, strict=True
         )
     ]
-    return [verdict._replace(also=tuple(also)) for verdict, *also in zip(*by_metric, strict=True)]
+    return list(map(Verdict.joined, zip(*by_metric, strict=True)))
 
 
 def evaluate_and_report(

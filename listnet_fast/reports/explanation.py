@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -12,23 +12,20 @@ from .._kernels.screen import first_highest
 from .._support.arrays import Doubles, Flags, Floats, Ints
 from .._support.progress import Progress
 from .._support.texts import TextLists, Texts
-from ..features import PREFIXES
-from ..features.length import PER_TOKEN
 from ..formats.batch import Batch
-from ..formats.schema import FEW_SPARSE, ColumnGroup, places
+from ..formats.speech.output import ids_of
 from ..loading.building import measure
 from ..loading.inspection import Inspected
-from ..model.model import Model
 from ..pipelines.prepared import PreparedModel
-from .rivals import ids_of, need_targets, texts_of
+from .removable import removable_features
+from .rivals import need_targets, texts_of
+from .scores import Score
 from .significance import Difference, paired_bootstrap
-from .summary import Score
 from .verdict import Verdict
 
 MOST_CHANGES = 250  # that are kept of the best, and again of the worst
 
 _MOST_WEIGHTS = 8  # that are shown of one feature
-_OTHER_SPARSE = "other sparse features"
 
 
 class Importance(NamedTuple):
@@ -101,14 +98,6 @@ class Explanation(NamedTuple):
         }
 
 
-class _Feature(NamedTuple):
-    """What is taken away at one time: dense columns, or sparse features."""
-
-    name: str
-    weights: list[float]
-    columns: slice | None = None
-
-
 class _Part(NamedTuple):
     """What one batch shows, of the lists that count."""
 
@@ -125,7 +114,7 @@ def explain(
     metric, study = verdict.metric, _Study(model, lists, verdict, counts)
     without, gains, by_size = [], [], np.zeros((len(study.sizes), 3, metric.width))
     changes: list[Change] = []
-    targets = need_targets([each.metric for each in (verdict, *verdict.also)])
+    targets = need_targets([each.metric for each in verdict.by_metric])
     for part in model.scored(lists, study.part, progress, targets=targets):
         without.append(part.without)
         gains.append(part.gains)
@@ -171,7 +160,7 @@ class _Study:
         self.ids = ids_of(source)
         longest = int(np.diff(source.line_bounds)[counts].max())
         self.sizes = [*(2**k for k in range((longest - 1).bit_length())), longest]
-        self.features, self.feature_of = _features(model.model, groups)
+        self.features, self.feature_of = removable_features(model.model, groups)
 
     def part(self, batch: Batch, scores: Doubles) -> _Part:
         counts = self.counts[batch.first : batch.first + len(batch)]
@@ -261,38 +250,3 @@ class _Study:
 
 def _of_list(texts: TextLists | None, number: int) -> list[str]:
     return [] if texts is None else list(texts.part(number, number + 1).texts)
-
-
-def _features(model: Model, groups: Sequence[ColumnGroup]) -> tuple[list[_Feature], dict[str, int]]:
-    """The features that count, and for each sparse name the number of the one it belongs to."""
-    dense, inputs = places(groups), {group.name for group in model.scorer.inputs}
-    features: list[_Feature] = []
-    sparse: dict[str, float] = {}
-    for name, value in model.weights.items():
-        weights = value if isinstance(value, list) else [value]
-        if name in inputs or any(weights):
-            if name in dense:
-                features.append(_Feature(name, weights, dense[name]))
-            else:
-                sparse[name] = weights[0]
-    numbers: dict[str, int] = {}
-    feature_of = {}
-    for name, family in zip(sparse, _families(list(sparse)), strict=True):
-        if family not in numbers:
-            numbers[family] = len(features)
-            features.append(_Feature(family, []))
-        feature_of[name] = numbers[family]
-        features[numbers[family]].weights.append(sparse[name])
-    return features, feature_of
-
-
-def _families(names: list[str]) -> list[str]:
-    """Computed sparse features go by their kind. The input's stand alone if they are few, and
-    otherwise go by what precedes their first "_", as Moses names them."""
-    kinds = tuple(set(PREFIXES.values()) - {PER_TOKEN})
-    family = {name: name for name in names if not name.startswith(kinds)}
-    if len(family) > FEW_SPARSE:
-        family = {x: x.partition("_")[0] + "_*" if "_" in x else _OTHER_SPARSE for x in family}
-    if len(set(family.values())) > FEW_SPARSE:
-        family = dict.fromkeys(family, _OTHER_SPARSE)
-    return [family.get(x) or next(k + "*" for k in kinds if x.startswith(k)) for x in names]

@@ -13,9 +13,9 @@ from ..formats.streams import Path
 from . import charts
 from .explanation import Change, Explanation, Importance
 from .markup import tag
+from .scores import digits, signed
 from .significance import RESAMPLES, Difference
-from .summary import digits
-from .verdict import Verdict, signed
+from .verdict import Verdict
 from .word_differences import Stretches, differences
 
 _OPEN_CHANGES = 10  # of the best and of the worst; the others are folded away
@@ -82,7 +82,7 @@ def _interval(verdict: Verdict, found: Difference) -> str:
 
 
 def _verdict(verdict: Verdict) -> Element:
-    verdicts = [verdict, *verdict.also]
+    verdicts = verdict.by_metric
     columns = [_scores(each) for each in verdicts]
     titles = [
         x.metric.label + (" (lower is better)" if x.metric.sign < 0 else "") for x in verdicts

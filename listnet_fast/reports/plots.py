@@ -13,7 +13,7 @@ from .._support.options import Choice, NameList
 from ..errors import ListnetError
 from ..formats.streams import Path, replacing
 from .results import Comparison, Curves, Row
-from .summary import digits
+from .scores import digits
 
 try:
     from matplotlib import style

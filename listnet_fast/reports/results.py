@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from ..errors import quoted
 from . import tables
+from .scores import Score
 from .significance import Difference
-from .summary import Score
 from .verdict import Verdict
 
 

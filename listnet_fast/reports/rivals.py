@@ -26,6 +26,7 @@ from ..formats.memory import without_markers
 from ..formats.opening import open_source
 from ..formats.schema import feature_name
 from ..formats.sentences import read_sentences
+from ..formats.speech.output import ids_of
 from ..formats.streams import Path, name_of, read_chunks, read_utf8
 from ..loading.building import measure
 from ..loading.inspection import Inspected
@@ -214,13 +215,6 @@ def _records(path: Path, source: Source, files: Input) -> Texts | None:
         if key not in by_id:
             raise source.error(position, f"{records.name} has no output for this id")
     return Texts.of(by_id[key] for key in ids_of(source))
-
-
-def ids_of(source: Source) -> list[str]:
-    """Each list's id, as the input spells it."""
-    if source.keys is None:
-        return list(map(str, source.ids.tolist()))
-    return list(source.keys.take(source.ids))
 
 
 def _targets_of(texts: Texts, batch: Batch, source: Source) -> Doubles:

@@ -31,7 +31,7 @@ from .cross_validation import Folds
 from .evaluation import evaluate, evaluate_together, like_training
 from .options import VerdictOptions
 from .results import Result
-from .summary import Score
+from .scores import Score
 from .verdict import Verdict
 
 _SMALL = 32 << 20  # bytes of shards. Such lists get one fit on each core, and not one on all
@@ -87,7 +87,7 @@ class Stage:
             return self._split(tuner).baselines(self.options, tuner)
         with self._reader(tuner) as (reader, test, scoring):
             verdict = evaluate(reader, test, scoring, progress, self.options)
-        return [each.baseline for each in (verdict, *verdict.also)]
+        return [each.baseline for each in verdict.by_metric]
 
     def run(
         self,

@@ -2,42 +2,19 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 
-from .._support.arrays import Doubles, Floats
 from ..checks.unused import describe, listed
 from ..errors import counted, quoted
 from ..features import AUTO
 from ..formats.schema import ORDER, SYSTEM, TOTAL, UNLABELLED, columns_of, places
-from ..lists.container import Lists, summed
+from ..lists.container import Lists
 from ..lists.sorting import is_sorted_by_metric
-from ..metrics.base import Metric
 from ..tuners.base import Fit
 from ..tuners.rules import FIRST, column_rule, is_given
+from .scores import Score, score_line
 
 _MOST_WEIGHTS = 40
-
-
-class Score(NamedTuple):
-    value: float
-    length_ratio: float | None  # hypotheses to references, if the metric counts lengths
-
-    @classmethod
-    def of(cls, metric: Metric, stats: Floats | Doubles) -> Score:
-        sums = summed(stats)
-        return cls(metric.corpus(sums), metric.length_ratio(sums))
-
-
-def digits(metric: Metric) -> str:
-    """The format of a value. Targets come on any scale."""
-    return "#.5g" if metric.from_targets else ".2f"
-
-
-def score_line(name: str, metric: Metric, score: Score) -> str:
-    ratio = "" if score.length_ratio is None else f"   length ratio {score.length_ratio:.3f}"
-    return f"  {name:<11}{format(score.value, digits(metric)):>6}{ratio}"
 
 
 def input_lines(lists: Lists) -> list[str]:

@@ -7,9 +7,8 @@ import io
 from typing import TYPE_CHECKING, Any
 
 from ..metrics.base import Metric
+from .scores import Score, digits, signed
 from .significance import Difference
-from .summary import Score, digits
-from .verdict import Verdict, signed
 
 if TYPE_CHECKING:
     from .results import Comparison, Row
@@ -27,13 +26,9 @@ _LATEX = str.maketrans(
 )
 
 
-def _verdicts(verdict: Verdict) -> list[Verdict]:
-    return [verdict, *verdict.also]
-
-
 def _untuned(comparison: Comparison) -> list[tuple[str, Score | None, list[Score]]]:
     """The rows of no tuner: a name, the score on dev, and that on test in each metric."""
-    tests = _verdicts(comparison.test)
+    tests = comparison.test.by_metric
     rows: list[tuple[str, Score | None, list[Score]]] = [
         ("no rescoring", comparison.dev_first, [x.first for x in tests]),
         ("baseline", None, [x.baseline_score for x in tests]),
@@ -46,7 +41,7 @@ def _untuned(comparison: Comparison) -> list[tuple[str, Score | None, list[Score
 
 def _baselines(comparison: Comparison) -> str:
     """What the gains are over."""
-    tests = _verdicts(comparison.test)
+    tests = comparison.test.by_metric
     if len({x.baseline.name for x in tests}) > 1:
         return ", ".join(f"{x.baseline.name} in {x.metric.label}" for x in tests)
     return tests[0].baseline.description()
@@ -78,7 +73,7 @@ def as_text(comparison: Comparison) -> str:
     for title, rows in stages:
         table.append([title + ":" if len(stages) > 1 else ""])
         table += [_text_cells(metric, row) for row in rows]
-    falling = [x.metric.label for x in _verdicts(test) if x.metric.sign < 0]
+    falling = [x.metric.label for x in test.by_metric if x.metric.sign < 0]
     fall = f"; in {' and '.join(falling)} it is a fall" if falling else ""
     notes = [
         f"gain: on test, over {_baselines(comparison)}{fall}",
@@ -137,7 +132,7 @@ def _aligned(table: list[list[str]]) -> list[str]:
 def as_csv(comparison: Comparison) -> str:
     """One line for each row and metric."""
     records: list[dict[str, Any]] = []
-    for i, test in enumerate(_verdicts(comparison.test)):
+    for i, test in enumerate(comparison.test.by_metric):
         shared = {"metric": test.metric.signature, "baseline": test.baseline.name}
         for name, dev, scores in _untuned(comparison):
             record = {"method": name, "test": scores[i].value, "length": scores[i].length_ratio}
@@ -159,7 +154,7 @@ def _record(row: Row, metric: int) -> dict[str, Any]:
     record = {"added": ", ".join(row.added), "method": row.method, "problem": row.problem}
     if row.result is None:
         return record
-    test = _verdicts(row.result.test)[metric]
+    test = row.result.test.by_metric[metric]
     on_test = {
         "test": test.rescored.value,
         "length": test.rescored.length_ratio,
@@ -232,7 +227,7 @@ def _math(number: str) -> str:
 def _latex_cells(metric: Metric, row: Row) -> list[str]:
     assert row.result is not None
     cells = [_math(_value(metric, row.result.dev))]
-    for test in _verdicts(row.result.test):
+    for test in row.result.test.by_metric:
         found = test.difference
         star = r"\phantom{^{*}}" if found.outcome == "none" else "^{*}"
         cells += [

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._support.arrays import Floats
 from ..lists.container import summed
 from ..metrics.base import Metric
 from .baselines import Baseline
+from .scores import Score, score_line, signed
 from .significance import FEWEST_CHANGES, RESAMPLES, Difference, paired_bootstrap
-from .summary import Score, score_line
 
 if TYPE_CHECKING:
     from .explanation import Explanation
-
-
-def signed(metric: Metric, gain: float) -> str:
-    """A gain as reports write it. Targets come on any scale."""
-    return format(gain + 0.0, "+#.3g" if metric.from_targets else "+.2f").rstrip(".")
 
 
 class Verdict(NamedTuple):
@@ -66,7 +62,10 @@ class Verdict(NamedTuple):
         baseline: Baseline,
     ) -> Verdict:
         """From the (statistics, lists) of the first, the chosen and the best hypotheses."""
-        lists, versus_first = first.shape[1], paired_bootstrap(metric, first, chosen)
+        versus_first = difference = paired_bootstrap(metric, first, chosen)
+        if not baseline.is_first:
+            difference = paired_bootstrap(metric, baseline.stats, chosen)
+        lists = first.shape[1]
         return cls(
             metric,
             f"{lists:,} {on}",
@@ -74,18 +73,22 @@ class Verdict(NamedTuple):
             Score.of(metric, first),
             Score.of(metric, chosen),
             Score.of(metric, best),
-            versus_first,
+            difference,
             chosen,
             baseline,
             versus_first,
-        ).against(baseline)
+        )
 
-    def against(self, baseline: Baseline) -> Verdict:
-        """The same choices, tested against another baseline."""
-        difference = self.versus_first
-        if not baseline.is_first:
-            difference = paired_bootstrap(self.metric, baseline.stats, self.chosen)
-        return self._replace(baseline=baseline, difference=difference)
+    @staticmethod
+    def joined(by_metric: Iterable[Verdict]) -> Verdict:
+        """The first of these, with the others as its `also`."""
+        verdict, *also = by_metric
+        return verdict._replace(also=tuple(also))
+
+    @property
+    def by_metric(self) -> tuple[Verdict, ...]:
+        """Itself, and then the verdicts in further metrics."""
+        return self, *self.also
 
     @property
     def baseline_score(self) -> Score:

@@ -18,7 +18,7 @@ from listnet_fast.formats.batch import Request
 from listnet_fast.formats.input import Input
 from listnet_fast.formats.opening import open_source
 
-from .harness import Row, Run, Setup, calling
+from .harness import Row, Run, Setup, calling, ours
 
 PER_SOURCE = 10  # for the formats without ids
 
@@ -119,13 +119,22 @@ def pace(run: Run, files: Input) -> Run:
     return run.times(1e9 / sum(map(os.path.getsize, files.paths)))
 
 
+def within_memory(
+    setup: Setup, name: str, paths: Iterable[str | os.PathLike[str]], options: list[str], bound: int
+) -> Row:
+    """The peak of training on these files, with --max-memory at `bound` megabytes."""
+    command = ours("train", *options, f"--max-memory={bound}M", "--out", "model.json")
+    work = f"Train on {sum(map(os.path.getsize, paths)) / 1e6:.0f} MB of {name}"
+    return Row(work, setup.process(command, once=True).megabytes, "--max-memory", bound, 1, "MB")
+
+
 def rows(setup: Setup) -> Iterator[Row]:
     lines, path = lines_of(setup.small.nbest), setup.folder / "format"
 
     def against_moses(name: str, files: Input) -> Row:
         both = files, Input(setup.small.nbest)
-        ours, theirs = map(pace, setup.race(*(calling(partial(read, x)) for x in both)), both)
-        return Row.of(f"Read {name}", ours, "Moses format", theirs, 0.5, "s/GB")
+        other, moses = map(pace, setup.race(*(calling(partial(read, x)) for x in both)), both)
+        return Row.of(f"Read {name}", other, "Moses format", moses, 0.5, "s/GB")
 
     for name, spell in BARS.items():
         yield against_moses(name, Input(write_lines(path, map(spell, lines))))

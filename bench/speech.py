@@ -5,21 +5,18 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
 from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from listnet_fast._support.parallel import each, thread_count
-from listnet_fast.formats.base import BATCH_BYTES
-from listnet_fast.formats.batch import Request
 from listnet_fast.formats.input import Input
-from listnet_fast.formats.opening import open_source
 
+from .formats import read, within_memory
 from .harness import Row, Setup, calling
 
 JOBS = 4
+MAX_MEMORY = 120  # MB
 
 
 class Hypothesis(NamedTuple):
@@ -86,25 +83,23 @@ WRITERS: dict[str, Callable[[Path, Sequence[Hypothesis]], Input]] = {
 }
 
 
-def _read(files: Input) -> None:
-    threads = thread_count(None)
-    with ExitStack() as closing:
-        source = open_source(files, closing, threads)
-        request, parts = Request(total=source.has_total), source.split(BATCH_BYTES)
-        each(lambda part: sum(map(len, part.batches(request))), parts, threads)
-
-
 def rows(setup: Setup) -> Iterator[Row]:
     sets = [list(_hypotheses(setup.small.nbest, copies)) for copies in (1, 10)]
     inputs = {
         name: [write(setup.folder / f"{write.__name__}{len(x)}", x) for x in sets]
         for name, write in WRITERS.items()
     }
+    firsts = (f"{x.utterance} {x.text}" for x in sets[1] if x.rank == 1)
+    references = _write(setup.folder / "references", firsts)
     del sets  # or Python's collector would walk them while JSON is parsed
     for name, pair in inputs.items():
-        once, tenfold = setup.race(*(calling(partial(_read, files)) for files in pair))
+        once, tenfold = setup.race(*(calling(partial(read, files)) for files in pair))
         gigabytes = sum(Path(path).stat().st_size for path in pair[1].paths) / 1e9
         yield Row(f"Read {name}", tenfold.seconds / gigabytes, "100 MB/s", 10, 1, "s/GB")
         yield Row.of(
             f"Read {name}, ten times the size", tenfold, "once, × 10", once.times(10), 10 / 12
         )
+    for name in ("ESPnet's folder", "mlm-scoring's JSON"):
+        files = inputs[name][1]
+        options = ["--nbest", str(files.nbest), "--ref", str(references), "--metric", "wer"]
+        yield within_memory(setup, name, files.paths, options, MAX_MEMORY)

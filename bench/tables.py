@@ -16,8 +16,8 @@ import pyarrow.parquet
 
 from listnet_fast.formats.input import Input
 
-from .formats import Line, lines_of, pace, read, write_lines
-from .harness import Row, Setup, calling, ours
+from .formats import Line, lines_of, pace, read, within_memory, write_lines
+from .harness import Row, Setup, calling
 
 SYSTEMS = 10
 MAX_MEMORY = 250  # MB
@@ -102,10 +102,15 @@ def _memory(setup: Setup, name: str, rows: Rows) -> Row:
     else:
         pyarrow.parquet.write_table(table, path, compression="none", use_dictionary=False)
     fields = ["id=id", "text=text", "target=score", *(f"feature={x}" for x in FEATURES)]
-    options = [f"--field={x}" for x in fields] + [f"--max-memory={MAX_MEMORY}M"]
-    run = setup.process(ours("train", "--nbest", path, *options, "--out", "model.json"), once=True)
-    work = f"Train on {path.stat().st_size / 1e6:.0f} MB of {name}"
-    return Row(work, run.megabytes, "--max-memory", MAX_MEMORY, 1, "MB")
+    options = ["--nbest", str(path), *(f"--field={x}" for x in fields)]
+    return within_memory(setup, name, [path], options, MAX_MEMORY)
+
+
+def _systems_memory(setup: Setup, rows: Rows) -> Row:
+    """The files are larger than the bound. The first stands in for the references."""
+    paths = _systems(setup.folder / "huge", rows * 3).nbest_paths
+    options = ["--systems", *map(str, paths), "--ref", str(paths[0]), "--trust-refs"]
+    return within_memory(setup, "files of systems", paths, options, MAX_MEMORY)
 
 
 def rows(setup: Setup) -> Iterator[Row]:
@@ -125,6 +130,7 @@ def rows(setup: Setup) -> Iterator[Row]:
         yield Row.of(f"Read ten times as much: {name}", tenfold, "12 times once", once.times(12), 1)
     for name in ("CSV", "Parquet"):
         yield _memory(setup, name, large)
+    yield _systems_memory(setup, large)
 
 
 def _as_moses(lines: list[Line], rows: Rows) -> Iterator[str]:

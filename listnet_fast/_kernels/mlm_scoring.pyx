@@ -66,7 +66,7 @@ cdef class Strings:
         return True
 
     cdef texts(self):
-        return Texts(self.data[: self.ends[self.count] + LF_SLACK], self.offsets[: self.count + 1])
+        return Texts.concatenate([Texts(self.data[: self.ends[self.count] + LF_SLACK], self.offsets[: self.count + 1])])  # a copy, without the spare room
 
 
 cdef class Walker:
@@ -104,7 +104,7 @@ cdef class Walker:
         if is_end and (utterances.broken or (is_start and not used)):
             self.fail(key.start, "one whole JSON object with a member for each utterance")
         count = self.texts.count
-        by_hypothesis = np.asarray(self.owners)[:count], np.asarray(self.ranks)[:count], np.asarray(self.scores)[:count]
+        by_hypothesis = np.array(self.owners[:count]), np.array(self.ranks[:count]), np.array(self.scores[:count])
         referenced = np.asarray(self.referenced)[: self.references.count]
         return used, (self.keys.texts(), self.references.texts(), referenced, self.texts.texts(), *by_hypothesis)
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 import numpy as np
 
 from .._support.arrays import Bytes, Doubles, Ints, offsets_of, ranges
+from .._support.cgroups import allowed_memory
 from .._support.texts import TextLists, Texts
 from ..errors import InputError
 from .batch import Batch, Request
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
 BATCH_BYTES = 2 << 20
 MAX_LIST_LINES = 1_000_000
+
+_AMPLE_MEMORY = 3 << 30
 
 AnySource = TypeVar("AnySource", bound="Source")
 
@@ -249,7 +252,12 @@ class Opening(NamedTuple):
     closing: ExitStack  # closes what is opened
     required: Sequence[ColumnGroup] = ()  # the features that every line must have
     by_id: bool = True  # otherwise lines stay in input order, and an id may come as several lists
-    bounded: bool = False  # whether --max-memory is given, so that a reader keeps little in memory
+    bounded: bool = False  # whether --max-memory is given
+
+    @property
+    def saves_memory(self) -> bool:
+        """Whether a reader should hold little, at some cost in time."""
+        return self.bounded or allowed_memory() < _AMPLE_MEMORY
 
 
 class FileFormat(Format, ABC):

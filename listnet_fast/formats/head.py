@@ -23,6 +23,8 @@ class Head:
         data = os.pread(file.handle.fileno(), _BYTES, 0)
         if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")) and ".xls" in file.name.lower():
             raise at(file.name, 1, "this is an Excel workbook; save its sheet as CSV in UTF-8")
+        if data.startswith((b"ARROW1\0", b"\xff\xff\xff\xff")):
+            raise at(file.name, 1, "this is an Arrow or Feather file; save the table as Parquet")
         if b"\0" in data[:4]:
             raise at(file.name, 1, NOT_UTF8)
         if ends_lines_with_cr(data) and not (has_fields or data.startswith(PARQUET)):

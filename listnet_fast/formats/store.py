@@ -16,13 +16,11 @@ import numpy as np
 from .._kernels import parsing
 from .._kernels.chunks import NumberChunks, TextChunks
 from .._support.arrays import Bytes, Doubles, Ints, offsets_of
-from .._support.cgroups import allowed_memory
 from .._support.texts import Texts
 from ..errors import InputError
 from .base import Opening
 
-IN_MEMORY = 512 << 20  # bytes, and at most an eighth of what the process may use
-IN_BOUNDED_MEMORY = 4 << 20  # with --max-memory
+IN_MEMORY, IN_LITTLE_MEMORY = 512 << 20, 4 << 20  # bytes
 
 
 class Stretches(NamedTuple):
@@ -33,7 +31,8 @@ class Stretches(NamedTuple):
 
     @classmethod
     def of_rows(cls, rows: Ints) -> Stretches:
-        return cls(rows, rows + 1).merged()
+        starts = rows.astype(np.int64, copy=False)
+        return cls(starts, starts + 1).merged()
 
     def merged(self) -> Stretches:
         """Those that follow one another become one."""
@@ -159,9 +158,8 @@ class Store:
     def __init__(self, opening: Opening | None) -> None:
         """Without `opening`, nothing goes to disk."""
         self._rows: _Memory | _Disk = _Memory()
-        self._closing, self._room = opening and opening.closing, IN_BOUNDED_MEMORY
-        if opening and not opening.bounded:
-            self._room = min(IN_MEMORY, allowed_memory() // 8)
+        self._closing = opening and opening.closing
+        self._room = IN_LITTLE_MEMORY if opening and opening.saves_memory else IN_MEMORY
         self.rows, self.width, self.has_answers = 0, 0, False
 
     @property

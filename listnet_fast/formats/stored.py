@@ -25,7 +25,7 @@ class StoredSource(Source):
     BY_LINE: ClassVar[tuple[str, ...]] = ("rows",)
 
     store: Store
-    rows: Ints  # of the store
+    rows: Ints  # of the store; a smaller type of integer will do
 
     @abstractmethod
     def values(self, rows: Stretches) -> tuple[Doubles, Doubles | None]:

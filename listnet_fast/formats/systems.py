@@ -7,10 +7,11 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._support.arrays import Bytes, Codes, Doubles, Ints, offsets_of
+from .._support.arrays import Bytes, Doubles, Ints, offsets_of
 from .._support.texts import Texts
 from ..errors import InputError
 from .base import AddedFeatures, Format, Opening, Source
@@ -21,6 +22,9 @@ from .store import Store, Stretches
 from .stored import StoredSource
 from .streams import Path, name_of
 from .text import writing
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 _COMPRESSION = re.compile(r"\.(gz|bz2|xz|zst)$")
 _PART = re.compile(r"(?:[^./]|(?<=\d)\.(?=\d))+[./]*")  # the point in "gpt-3.5" divides nothing
@@ -74,7 +78,7 @@ class SystemsSource(StoredSource):
     BY_LINE = ("rows", "columns")
 
     first_file: str
-    columns: Codes  # of each line's system
+    columns: NDArray[np.uint16]  # of each line's system
 
     @property
     def name(self) -> str:
@@ -87,7 +91,7 @@ class SystemsSource(StoredSource):
         return None
 
     def input_order(self) -> tuple[Ints, Ints]:
-        places = np.empty_like(self.rows)
+        places = np.empty(len(self.rows), np.int64)
         places[np.argsort(self.rows)] = np.arange(len(places))
         return np.ones_like(places), places
 
@@ -108,17 +112,22 @@ def open_systems(opening: Opening) -> SystemsSource:
     sizes, filled = zip(*(_store_lines(path, files.encoding, store) for path in paths), strict=True)
     lines = list(map(len, sizes))
     count = common_length(lines, filled, list(map(name_of, paths)))
-    starts, sentences = offsets_of(lines)[:-1], np.arange(count)
+    # There is a row and a column for every line, so they take the smallest type.
+    starts = offsets_of(lines)[:-1].astype(np.min_scalar_type(store.rows))
+    sentences, systems = (
+        np.arange(count, dtype=starts.dtype),
+        np.arange(len(paths), dtype=np.uint16),
+    )
     if opening.by_id:
         ids, per_list, list_bytes = sentences, len(paths), sum(x[:count] for x in sizes)
-        rows, columns = sentences[:, None] + starts[order], np.tile(np.arange(len(paths)), count)
+        rows, columns = sentences[:, None] + starts[order], np.tile(systems, count)
     else:
         ids, per_list = np.tile(sentences, len(paths)), 1
         list_bytes = np.concatenate([x[:count] for x in sizes])
-        rows, columns = starts[:, None] + sentences, np.repeat(np.argsort(order), count)
+        rows, columns = starts[:, None] + sentences, np.repeat(systems[np.argsort(order)], count)
     return SystemsSource(
         format=Systems(),
-        ids=ids,
+        ids=ids.astype(np.int64),
         line_bounds=np.arange(len(ids) + 1) * per_list,
         byte_bounds=offsets_of(list_bytes + per_list * (8 * len(paths) + 1)),
         groups=tuple(ColumnGroup(features[k], 1, True) for k in order),
@@ -126,7 +135,7 @@ def open_systems(opening: Opening) -> SystemsSource:
         first_id=0,
         store=store,
         rows=rows.ravel(),
-        columns=columns.astype(np.int32),
+        columns=columns,
         first_file=name_of(paths[0]),
     )
 

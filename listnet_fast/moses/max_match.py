@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -68,6 +69,7 @@ class MaxMatch(Metric):
         super().__init__(Tokenizer("spaces"))
         self.sentence_formula = self.corpus_formula = formula.f_measure_of(beta)
         self._beta, self._most_unchanged, self._truecase = beta, most_unchanged, truecase
+        self._measure = lru_cache(1 << 12)(self._rounded_measure)
 
     def statistics(self, hyps: TextLists, refs: TextLists) -> Floats:
         """`refs` are from `read_m2`."""
@@ -84,7 +86,10 @@ class MaxMatch(Metric):
         return text.replace(" ", "").encode().lower().decode()
 
     def _words(self, text: str) -> list[str]:
-        words = list(map(self._compared, re.split(" +", text)))
+        if self._truecase:
+            words = list(map(self._compared, re.split(" +", text)))
+        else:
+            words = re.split(" +", text.encode().lower().decode())
         if len(words) > MAX_WORDS:
             raise InputError(f"{quoted(text)} is past M2SCORER's limit of {MAX_WORDS:,} words")
         return words
@@ -117,7 +122,7 @@ class MaxMatch(Metric):
                 raise InputError(f"{quoted(text)} has too many edits for M2SCORER") from None
             pieces = Texts.of(words)
             counts = [(*lattice.best_edits(pieces, *gold), len(gold.spans)) for gold in golds]
-            yield *max(counts, key=self._rounded_measure), len(original)
+            yield *max(counts, key=self._measure), len(original)
 
     def _rounded_measure(self, counts: tuple[int, int, int]) -> float:
         """In single precision, so that annotators tie as they do in Moses."""

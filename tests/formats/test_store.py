@@ -17,12 +17,12 @@ from listnet_fast.formats.store import Store, Stretches
 @pytest.mark.parametrize("width", [0, 3])
 @pytest.mark.parametrize("room", [0, 2000, 1 << 20])
 def test_any_stretches_come_back(width, room, monkeypatch):
-    monkeypatch.setattr(store, "IN_MEMORY", room)
+    monkeypatch.setattr(store, "IN_LITTLE_MEMORY", room)
     random = np.random.default_rng(0)
     numbers, sizes = random.normal(size=(200, width)), random.choice(9, 200).tolist()
     texts = ["é" * size + str(row) * (size > 0) for row, size in enumerate(sizes)]
     with ExitStack() as closing:
-        held = Store(Opening(Input(), 1, closing))
+        held = Store(Opening(Input(), 1, closing, bounded=True))
         for rows in np.split(np.arange(200), [1, 1, 50, 51, 130]):
             some = [texts[row] for row in rows]
             held.append(list(numbers[rows].T.copy()), Texts.of(some), Texts.of(map(str, rows)))

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from ...errors import InputError, printable
@@ -43,7 +44,8 @@ class _TypedTable(Table):
         yield _outline(pa.struct(self.schema))
         if (first := next(self._batches(None, SAMPLE_RECORDS), None)) is not None:
             self._record_bytes = first.nbytes / max(len(first), 1)
-            yield from first[: 1 + _SAMPLE_BYTES * len(first) // (first.nbytes + 1)].to_pylist()
+            count = min(len(first), 1 + int(_SAMPLE_BYTES // (self._record_bytes + 1)))
+            yield from self.records_of(first, np.arange(count))
 
     def batches(
         self, texts: Sequence[Column], numbers: Sequence[Column], scale: int
@@ -64,7 +66,7 @@ class ParquetTable(_TypedTable):
             # Without a buffer it would hold a whole row group, which may be the whole file.
             self._file = pq.ParquetFile(
                 pa.OSFile(f"/dev/fd/{file.handle.fileno()}"),
-                buffer_size=1 << (16 if opening.bounded else 19),
+                buffer_size=1 << (16 if opening.saves_memory else 19),
                 pre_buffer=False,
             )
 

@@ -107,6 +107,7 @@ class Database:
         cause = re.split(r"\n+(?:Possible|Try |The search space)| Try ", message)[0]
         cause = re.sub(r"^.*?(Input|Conversion) Error: ", "", cause, count=1)
         cause = cause.replace(f' in file "{self._path}"', "").strip()
+        cause = re.sub(r"(Malformed JSON), at byte \d+ in ", r"\1 in or just before ", cause)
         cause = cause.replace("input length is 0", "a comma is followed by no record")
         lines = [line[:160] for line in cause.splitlines() if line.strip()]
         return InputError(f"{self._name}: {printable('; '.join(lines[:2] + lines[2:][-1:]))}")

@@ -125,7 +125,7 @@ class CsvTable(Table):
                 header=self._has_header,
                 skip=self._above,
                 max_line_size=limit,
-                buffer_size=max(2 * limit, 0 if self._opening.bounded else _BUFFER_BYTES),
+                buffer_size=max(2 * limit, 0 if self._opening.saves_memory else _BUFFER_BYTES),
             )
             return f"SELECT {selected} FROM {rows} {where}"
 

@@ -39,13 +39,14 @@ def open_frame(opening: Opening) -> Source:
 
 class TableFormat(FileFormat):
     takes_fields = True
+    libraries: tuple[str, ...] = ("duckdb", "pyarrow")
 
     @abstractmethod
     def table(self, head: Head, opening: Opening) -> Table:
         """The file as its library reads it."""
 
     def open(self, heads: Sequence[Head], opening: Opening) -> Source:
-        require_libraries(heads[0].file.name, "duckdb", "pyarrow")
+        require_libraries(heads[0].file.name, *self.libraries)
         from .reading import read_tables
 
         for head in heads:
@@ -56,6 +57,8 @@ class TableFormat(FileFormat):
 
 
 class Parquet(TableFormat):
+    libraries = ("pyarrow",)
+
     def detect(self, head: Head) -> bool:
         return head.data.startswith(PARQUET)
 
@@ -69,7 +72,7 @@ class Json(TableFormat):
     """An array of records, or records one after another, with keys of the user's choice."""
 
     def detect(self, head: Head) -> bool:
-        if not re.match(rb'\s*(\[\s*)?(\{\s*"|\[\s*")', head.data):
+        if not re.match(rb'\s*((\[\s*){0,2}\{\s*"|\[\s*"|\[\s*\[\s*[-\d"\[])', head.data):
             return False
         return head.has_fields or (head.per_source is None and not _are_our_lines(head))
 

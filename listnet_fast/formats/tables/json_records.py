@@ -7,7 +7,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, count
+from itertools import count
 from typing import Any
 
 import pyarrow as pa
@@ -40,8 +40,9 @@ class JsonTable(Table):
         if os.pread(file.handle.fileno(), 3, 0) == codecs.BOM_UTF8:
             file = spool(file.name, _after_bom(file), opening.closing)
         self._database = Database(file, opening)
-        self._are_arrays = re.match(rb"\s*\[\s*(\[|\")", head.data) is not None
-        is_one_array = re.match(rb"\s*\[\s*[\[{]", head.data) is not None
+        has_array_lines = re.match(rb"\s*\[[^\n]*\]\s*\n\[", head.data) is not None
+        self._are_arrays = has_array_lines or re.match(rb'\s*\[\s*[\["]', head.data) is not None
+        is_one_array = not has_array_lines and re.match(rb"\s*\[\s*[\[{]", head.data) is not None
         self.suffix = ".json" if is_one_array else ".jsonl"
         self._layout = "array" if is_one_array else "unstructured"
         is_record = re.compile(rb"\s*[\[{][^\r]*[\]}]\s*$").match
@@ -54,8 +55,8 @@ class JsonTable(Table):
     def _unfold(self, opening: Opening) -> None:
         """If the file is one object that holds the records, they are read from a copy."""
         texts = next(self._read("read_json_objects", 2, "LIMIT 2"))[0].to_pylist()
-        names = chain.from_iterable(fields_of(opening.input).values())
-        if len(texts) == 1 and (records := records_in(self._parsed(texts[0]), names)):
+        fields = fields_of(opening.input)
+        if len(texts) == 1 and (records := records_in(self._parsed(texts[0]), fields)):
             lines = (f"{json.dumps(record)}\n".encode() for record in records)
             self._database = Database(spool(self.name, lines, opening.closing), opening)
             self._layout, self.suffix = "newline_delimited", ".json"

@@ -140,7 +140,7 @@ class _Reader:
             roles.id + roles.text + roles.answer + roles.references + roles.source + roles.target
         )
         readers = {x.steps: NumberReader(table.delimiter == ";") for x in numbers + roles.target}
-        scale = 1 if self._opening.bounded else table.fastest_scale
+        scale = 1 if self._opening.saves_memory else table.fastest_scale
         first, batches = 0, table.batches(texts, numbers, scale)
         if self._opening.threads > 1:
             batches = self._opening.closing.enter_context(closing(prefetched(batches)))
@@ -216,7 +216,7 @@ def read_tables(
         except pa.ArrowNotImplementedError as error:
             raise InputError(f"{table.name}: a column's type cannot be read ({error})") from None
         record_starts.append(reader.records)
-    if opening.bounded:
+    if opening.saves_memory or not reader.store.memory_bytes:
         pa.default_memory_pool().release_unused()
     if not reader.store.rows:
         raise InputError(f"{name}: there are no candidates")

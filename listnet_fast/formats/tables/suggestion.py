@@ -8,11 +8,12 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from ...errors import FieldsError, InputError, printable
 from ..input import Input
 from ..schema import feature_name
-from .columns import UNNAMED, Column
+from .columns import EACH, UNNAMED, Column
 from .fields import Fields, fields_of, replaced_roles, spelled
 from .values import number_of
 
@@ -64,10 +65,22 @@ def _last_key(column: Column) -> str:
 def _text_column(columns: Sequence[Column]) -> Column | None:
     texts = [x for x in columns if _is_text(x) and not _is_reference(x)]
     nested = [x for x in texts if x.depth == 1 and x.width > 1]
+    nested += filter(None, map(_picked, texts))
     texts = nested or [x for x in texts if x.depth == 0 and _is_prose(x)]
     texts = [x for x in texts if not _named("source", [x])] or texts
     texts = [x for x in texts if _variety(x) > 0.1] or texts
     return _named("text", texts) or max(texts, key=_distinct_length, default=None)
+
+
+def _picked(column: Column) -> Column | None:
+    """Where each candidate is an array: the first of a text and its scores, or a chat's reply."""
+    key = column.key
+    if column.steps == (key, EACH, EACH, "content"):
+        return replace(column, steps=(f"{key}.*.-1", EACH, "content"))
+    are_texts = [isinstance(value, str) for value in column.examples]
+    if column.steps == (key, EACH, EACH) and are_texts[0] and not all(are_texts):
+        return replace(column, steps=(f"{key}.*.0", EACH))
+    return None
 
 
 def _is_reference(column: Column) -> bool:

@@ -62,7 +62,10 @@ class Table(ABC):
 
     def records_of(self, batch: pa.Table, places: Ints) -> list[Record]:
         """Those at these places of a whole batch."""
-        records: list[Record] = taken(batch, places).to_pylist()
+        try:
+            records: list[Record] = taken(batch, places).to_pylist()
+        except (OverflowError, ValueError) as error:  # such as a date after the year 9999
+            raise InputError(f"{self.name}: a value cannot be read ({error})") from None
         return records
 
     @property

@@ -10,6 +10,8 @@ Word j of the m predicted words comes from word i of the n given ones, or from t
 
 cimport cython
 from libc.math cimport exp, log
+from libc.stdint cimport uint32_t
+from libc.string cimport memcmp
 
 from .checked cimport *
 from .numbering cimport Numbering, find_number, lf_number_of, lf_numbering, lf_numbering_reserve
@@ -32,10 +34,6 @@ cdef inline uint64_t key_of(uint64_t source, uint64_t target) noexcept nogil:
     return source << 32 | target
 
 
-cdef inline uint64_t directed_key(uint64_t given, uint64_t predicted, bint backward) noexcept nogil:
-    return key_of(predicted, given) if backward else key_of(given, predicted)
-
-
 cdef inline int32_t word_at(const Rows *sentences, int64_t sentence, int64_t position) noexcept nogil:
     """Positions count from 1. Position 0 has the null word, whose number is 0."""
     return sentences.values[sentences.bounds[sentence] + position - 1] if position else 0
@@ -45,14 +43,14 @@ cdef inline int64_t length_of(const Rows *sentences, int64_t sentence) noexcept 
     return sentences.bounds[sentence + 1] - sentences.bounds[sentence]
 
 
-cdef inline void prefetch_pairs(const lf_numbering *table, const Rows *given, int64_t sentence, int32_t word, bint backward) noexcept nogil:
-    """Starts to fetch the slots for a word and each word of a sentence on the other side."""
+cdef inline void prefetch_pairs(const lf_numbering *table, const Rows *source, int64_t sentence, int32_t word) noexcept nogil:
+    """Starts to fetch the slots for a target word and each word of a source sentence."""
     if table.count <= CACHED_PAIRS:
         return
     cdef int64_t i
     cdef uint64_t key
-    for i in range(length_of(given, sentence) + 1):
-        key = directed_key(word_at(given, sentence, i), word, backward)
+    for i in range(length_of(source, sentence) + 1):
+        key = key_of(word_at(source, sentence, i), word)
         prefetch(table.slots + (lf_mix(key, 0) & (table.size - 1)))
 
 
@@ -109,6 +107,63 @@ cdef class Prior:
         self.total = total + self.weights[0]
 
 
+cdef enum:
+    RECENT_WORDS = 1024  # a power of two
+    SPARE_CELLS = 1 << 15
+
+
+@cython.final
+cdef class Grid:
+    """The probabilities of one pair's word pairs: `rows[j][i]` for target word j and source word i.
+
+    The hypotheses of a list share their source and most of their words. So while the source stays
+    the same, a target word's row is looked up once."""
+
+    cdef object memory
+    cdef const lf_numbering *table
+    cdef const float *t
+    cdef Rows source, target
+    cdef float **rows
+    cdef float *cells  # the rows for this source, one after another
+    cdef int64_t used, capacity
+    cdef int64_t era  # counts how often `cells` has been emptied
+    cdef uint64_t recent_keys[RECENT_WORDS]  # the era and the word, at the word's lowest bits
+    cdef float *recent_rows[RECENT_WORDS]
+
+    def __cinit__(self, Numbering pairs not None, probabilities, sources, targets):
+        self.table, self.t = &pairs.table, as_floats(probabilities, len(pairs) + 1)
+        self.source, self.target = as_rows(sources, len(sources)), as_rows(targets, len(sources))
+        self.capacity = (self.source.longest + 1) * (self.target.longest + 1) + SPARE_CELLS
+        self.memory = np.empty(self.capacity, np.float32), np.empty(self.target.longest + 1, np.int64)
+        self.cells = as_floats(self.memory[0], self.capacity)
+        self.rows = <float **>as_ints(self.memory[1], self.target.longest + 1)
+
+    cdef void fill(self, int64_t k) noexcept nogil:
+        """For pair k. The pairs must come in order."""
+        cdef int64_t n = length_of(&self.source, k), m = length_of(&self.target, k), i, j, place
+        cdef int32_t word
+        cdef uint64_t key
+        cdef bint is_new_source = not self.repeats_source(k)
+        if is_new_source or self.used + (n + 1) * (m + 1) > self.capacity:
+            self.used, self.era = 0, self.era + 1
+        for j in range(m + 1):
+            if j < m and is_new_source:
+                prefetch_pairs(self.table, &self.source, k, word_at(&self.target, k, j + 1))
+            word = word_at(&self.target, k, j)
+            key, place = key_of(self.era, <uint32_t>word), word & (RECENT_WORDS - 1)
+            if self.recent_keys[place] != key:
+                self.recent_keys[place], self.recent_rows[place] = key, self.cells + self.used
+                for i in range(n + 1):
+                    self.cells[self.used + i] = self.t[find_number(self.table, key_of(word_at(&self.source, k, i), word))]
+                self.used += n + 1
+            self.rows[j] = self.recent_rows[place]
+
+    cdef inline bint repeats_source(self, int64_t k) noexcept nogil:
+        cdef int64_t n = length_of(&self.source, k)
+        cdef const int32_t *words = self.source.values + self.source.bounds[k]
+        return k > 0 and length_of(&self.source, k - 1) == n and memcmp(words - n, words, n * sizeof(int32_t)) == 0
+
+
 def cells(Numbering pairs not None, sources, targets, bint add):
     cdef Rows source = as_rows(sources, len(sources)), target = as_rows(targets, len(sources))
     numbers = np.empty(cell_count(&source, &target), np.int32)
@@ -123,7 +178,7 @@ def cells(Numbering pairs not None, sources, targets, bint add):
                 if add and lf_numbering_reserve(&pairs.table, n + 1):
                     raise MemoryError
                 if j < length_of(&target, k):
-                    prefetch_pairs(&pairs.table, &source, k, word_at(&target, k, j + 1), False)
+                    prefetch_pairs(&pairs.table, &source, k, word_at(&target, k, j + 1))
                 word = word_at(&target, k, j)
                 for i in range(n + 1):
                     key = key_of(word_at(&source, k, i), word)
@@ -187,28 +242,27 @@ def align(Numbering pairs not None, givens, predictions, bint backward, bint dia
     cdef Rows given = as_rows(givens, len(givens)), predicted = as_rows(predictions, len(givens))
     as_code_indices(predictions.values, predicted.size, len(unigram))
     cdef const double *u = as_doubles(unigram, len(unigram))
-    cdef const float *t = as_floats(probabilities, len(pairs) + 1)
+    cdef Grid grid = Grid(pairs, probabilities, *((predictions, givens) if backward else (givens, predictions)))
     log_probabilities, links = np.zeros(given.count), np.empty(predicted.size, np.int32)
     cdef double *score = as_doubles(log_probabilities, given.count)
     cdef int32_t *link = as_codes(links, predicted.size)
     cdef Prior prior = Prior(given.longest, diagonal)
-    cdef int64_t k, i, n, place
-    cdef int32_t word, partner
+    cdef int64_t k, i, j, n, place, likeliest
     cdef double joint, total, best
     with nogil:
         for k in range(given.count):
             n = length_of(&given, k)
             prior.start_pair(n, length_of(&predicted, k))
-            for place in range(predicted.bounds[k], predicted.bounds[k + 1]):
-                if place + 1 < predicted.bounds[k + 1]:
-                    prefetch_pairs(&pairs.table, &given, k, predicted.values[place + 1], backward)
+            grid.fill(k)
+            for j in range(1, length_of(&predicted, k) + 1):
                 prior.next_word()
-                word, total, best, link[place] = predicted.values[place], 0, 0, -1
+                total, best, likeliest = 0, 0, 0
                 for i in range(n + 1):
-                    partner = word_at(&given, k, i)
-                    joint = prior.weights[i] * t[find_number(&pairs.table, directed_key(partner, word, backward))]
+                    joint = prior.weights[i] * (grid.rows[i][j] if backward else grid.rows[j][i])
                     total += joint
-                    if joint > best:
-                        best, link[place] = joint, i - 1
-                score[k] += log((1 - smoothing) * total / prior.total + smoothing * u[word])
+                    likeliest = i if joint > best else likeliest
+                    best = max(joint, best)
+                place = predicted.bounds[k] + j - 1
+                link[place] = likeliest - 1
+                score[k] += log((1 - smoothing) * total / prior.total + smoothing * u[predicted.values[place]])
     return log_probabilities, links

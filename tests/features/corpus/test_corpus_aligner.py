@@ -5,7 +5,9 @@ import pytest
 from planted import write_lines
 
 from listnet_fast._kernels.numbering import Numbering
+from listnet_fast._support.arrays import offsets_of
 from listnet_fast._support.progress import quiet
+from listnet_fast._support.texts import Texts
 from listnet_fast.errors import InputWarning
 from listnet_fast.features.corpus import ragged
 from listnet_fast.features.corpus.models.aligner import SMOOTHING, Aligner
@@ -13,6 +15,7 @@ from listnet_fast.features.corpus.options import TrainingOptions
 from listnet_fast.features.corpus.ragged import DIRECTIONS, Pairs, Ragged, key_of, parts_of
 from listnet_fast.features.corpus.trainers import ibm, word_pairs
 from listnet_fast.features.corpus.trainers.job import Job
+from listnet_fast.features.corpus.vocabulary import Vocabularies, Vocabulary
 from listnet_fast.pipelines.train_feature import train_feature
 
 from . import made_language
@@ -67,6 +70,28 @@ def test_tables_scores_and_links_are_those_of_plain_em(tmp_path, read, monkeypat
         np.testing.assert_allclose(found.log_probabilities, expected, rtol=1e-5)
     links = np.concatenate([joint(t, f, e, True).argmax(axis=0) - 1 for f, e in held_out])
     assert found.links.tolist() == links.tolist()
+
+
+@pytest.mark.parametrize("direction", DIRECTIONS)
+def test_hypotheses_that_share_a_source_get_the_values_that_they_get_alone(direction):
+    random, words = np.random.default_rng(0), 3000
+    known = Numbering()
+    known.add(key_of(*random.integers(0, [[30], [words]], (2, 50_000))))
+    table = np.append(0, random.random(len(known))).astype(np.float32)
+    vocabulary = Vocabulary(Texts.of([]), np.ones(words, np.int64))
+    aligner = Aligner(known, {direction: table}, True, Vocabularies(vocabulary, vocabulary))
+    # The first source's hypotheses have more words than the kernel keeps rows for.
+    sources = [random.integers(1, 30, length) for length in (60, 60, 0, 5)]
+    owners = np.repeat([0, 1, 2, 3, 0], [80, 3, 2, 3, 2])
+    sides = [sources[i] for i in owners], [random.integers(1, words, k % 40) for k in range(90)]
+    pairs = Pairs(
+        *(Ragged(np.concatenate(x, dtype=np.int32), offsets_of(list(map(len, x)))) for x in sides)
+    )
+    alone = [aligner.align(pairs.take(np.array([k])), direction) for k in range(len(pairs))]
+    for together, parts in zip(
+        aligner.align(pairs, direction), zip(*alone, strict=True), strict=True
+    ):
+        np.testing.assert_array_equal(together, np.concatenate(parts))
 
 
 @pytest.mark.parametrize("most_pairs", [word_pairs.MOST_PAIRS, 8000])

@@ -15,7 +15,7 @@ from ..base import Opening
 from ..streams import InputFile
 from .columns import Column
 from .table import SAMPLE_RECORDS, Record, Table, batch_records
-from .values import is_array
+from .values import is_array, is_number
 
 _SAMPLE_BYTES = 1 << 18
 
@@ -41,9 +41,15 @@ class _TypedTable(Table):
         """With these of its own columns, or all, and so many records each."""
 
     def sample(self, broad: bool = False) -> Iterator[Record]:
+        """The schema tells enough of plain numbers, whose first page takes long to decode."""
         yield _outline(pa.struct(self.schema))
-        if (first := next(self._batches(None, SAMPLE_RECORDS), None)) is not None:
-            self._record_bytes = first.nbytes / max(len(first), 1)
+        names, numbers = self.schema.names, [x.name for x in self.schema if is_number(x.type)]
+        if broad or len(set(names)) < len(names):
+            numbers = []
+        yield dict.fromkeys(numbers, 0)
+        keys = [name for name in names if name not in numbers] if numbers else None
+        if (first := next(self._batches(keys, SAMPLE_RECORDS), None)) is not None:
+            self._record_bytes = first.nbytes / max(len(first), 1) + 8 * len(numbers)
             count = min(len(first), 1 + int(_SAMPLE_BYTES // (self._record_bytes + 1)))
             yield from self.records_of(first, np.arange(count))
 
@@ -69,10 +75,11 @@ class ParquetTable(_TypedTable):
                 buffer_size=1 << (16 if opening.saves_memory else 19),
                 pre_buffer=False,
             )
+            self._schema = self._file.schema_arrow
 
     @property
     def schema(self) -> pa.Schema:
-        return self._file.schema_arrow
+        return self._schema
 
     def _batches(self, keys: list[str] | None, records: int) -> Iterator[pa.Table]:
         with self._naming_faults():

@@ -54,7 +54,7 @@ class Roles(NamedTuple):
 
 
 class _NoSuchColumn(InputError):
-    pass
+    """A broader sample may show it, or else gives the better advice."""
 
 
 def roles_of(table: Table, files: Input) -> Roles:
@@ -81,9 +81,7 @@ def _roles(table: Table, columns: Sequence[Column], files: Input, broad: bool) -
         raise type(error)(f"{table.name}: {error}") from None
     if not found["text"]:
         said = "say which columns to read" if not given else "say which column has the candidates"
-        if not broad and table.schema is None:
-            raise _NoSuchColumn
-        raise missing_fields(said, table.name, columns, files)
+        raise missing_fields(said, table.name, columns, files) if broad else _NoSuchColumn
     labels = Counter(column.label for column in found["feature"])
     names = [x.label if labels[x.label] == 1 else x.name for x in found["feature"]]
     used = {column.name for some in found.values() for column in some}
@@ -101,7 +99,7 @@ def _roles(table: Table, columns: Sequence[Column], files: Input, broad: bool) -
             f"each {table.unit} has one candidate, so say which belong together, "
             "by the field id or by --per-source N"
         )
-        raise missing_fields(cause, table.name, columns, files)
+        raise missing_fields(cause, table.name, columns, files) if broad else _NoSuchColumn
     return roles
 
 

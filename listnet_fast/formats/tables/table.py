@@ -45,7 +45,7 @@ class Table(ABC):
 
     @abstractmethod
     def sample(self, broad: bool = False) -> Iterator[Record]:
-        """The first records; with `broad` many more, where later ones may have other keys."""
+        """The first records; with `broad`, as many as it may take to show every column well."""
 
     @abstractmethod
     def batches(

@@ -48,6 +48,10 @@ def is_array(kind: pa.DataType) -> bool:
     return type(kind) in (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
 
 
+def is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or kind == pa.bool_())
+
+
 # Arrow's own conversions to and from NumPy import pandas, which takes longer than most runs.
 def as_numpy(array: pa.Array, dtype: Any) -> Any:
     """Whatever its buffer holds stands for a null."""
@@ -140,10 +144,7 @@ class NumberReader:
         self._commas_are_decimal = between_semicolons
 
     def __call__(self, items: pa.Array) -> Doubles:
-        kind = items.type
-        if not (pa.types.is_integer(kind) or pa.types.is_floating(kind) or kind == pa.bool_()):
-            return self._parsed(strings_of(items))
-        return _with_nan(items)
+        return _with_nan(items) if is_number(items.type) else self._parsed(strings_of(items))
 
     def _parsed(self, strings: pa.Array) -> Doubles:
         data = np.frombuffer(strings.buffers()[2] or b"", np.uint8)

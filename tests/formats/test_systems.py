@@ -117,3 +117,11 @@ def test_they_give_the_same_model_through_disk(run, monkeypatch):
     monkeypatch.setattr(store, "IN_MEMORY", 500)
     monkeypatch.setattr(streams, "_CHUNK", 300)
     assert lf.fit(lf.read(given)).weights == expected
+
+
+def test_on_a_cluster(run):
+    distributed = pytest.importorskip("distributed")
+    given = lf.Input(systems=write_systems("dev", 1), refs="dev.ref")
+    settings = {"processes": True, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **settings) as cluster:
+        assert lf.fit(lf.read(given, scheduler=cluster)).weights == lf.fit(lf.read(given)).weights

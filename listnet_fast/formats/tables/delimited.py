@@ -16,7 +16,7 @@ import pyarrow as pa
 from ..._kernels.parsing import MAX_LINE
 from ...errors import InputError
 from ..base import Opening
-from ..head import Head
+from ..head import NUMBER, Head
 from ..streams import spool
 from .columns import UNNAMED, Column
 from .database import Database, UntidyLines, literal
@@ -66,6 +66,20 @@ def _even_delimiter(head: Head) -> str:
     raise InputError(f"{head.file.name}: found neither JSON nor a header with names of columns")
 
 
+def _layout(head: Head, names: set[str]) -> tuple[str, int, bool]:
+    """The delimiter, the rows above the table, and whether it has a header. `names` are fields'."""
+    if found := _find_header(head, lambda row: len(names & {x.strip().lower() for x in row})):
+        return *found, True
+    if names and all(re.fullmatch(rf"{UNNAMED}\d+", name) for name in names):
+        return _even_delimiter(head), 0, False
+    # From here on, it is only to list the columns in a message.
+    if found := _find_header(head, _likely_names):
+        return *found, True
+    delimiter = _even_delimiter(head)
+    first = _first_rows(head, delimiter)[0]
+    return delimiter, 0, not any(re.fullmatch(NUMBER, cell.encode()) for cell in first)
+
+
 class CsvTable(Table):
     unit = "data row"
     delimiter: str
@@ -75,12 +89,7 @@ class CsvTable(Table):
         self._opening, self._descriptor = opening, head.file.handle.fileno()
         self.starts_with_bom = os.pread(self._descriptor, 3, 0) == codecs.BOM_UTF8
         names = {x.strip().lower() for xs in fields_of(opening.input).values() for x in xs}
-        found = _find_header(head, lambda row: len(names & {x.strip().lower() for x in row}))
-        are_numbered = all(re.fullmatch(rf"{UNNAMED}\d+", name) for name in names)
-        if found is None and not (names and are_numbered):
-            found = _find_header(head, _likely_names)
-        self._has_header = found is not None
-        self.delimiter, self._above = found or (_even_delimiter(head), 0)
+        self.delimiter, self._above, self._has_header = _layout(head, names)
         self.suffix = ".tsv" if self.delimiter == "\t" else ".csv"
         rows = _first_rows(head, self.delimiter)[self._above :]
         if not self._has_header:

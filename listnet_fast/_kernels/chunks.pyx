@@ -35,14 +35,19 @@ cdef class _Chunks:
         cdef const int64_t *bounds = as_ints(self.bounds, chunks + 1)
         cdef const int64_t *start = as_indices(starts, count, bounds[chunks])
         cdef const int64_t *stop = as_indices(stops, count, bounds[chunks] + 1)
+        firsts = np.empty(count, np.int64)
+        cdef int64_t *first = as_ints(firsts, count)
         for i in range(count):
             if stop[i] <= start[i]:
                 raise ValueError("a stretch has no rows")
-            room += chunk_of(bounds, chunks, stop[i] - 1) - chunk_of(bounds, chunks, start[i]) + 1
+            first[i] = k = chunk_of(bounds, chunks, start[i])
+            while bounds[k + 1] < stop[i]:
+                k += 1
+            room += k - first[i] + 1
         pieces = np.empty((room, 3), np.int64)
         cdef int64_t *out = as_ints(pieces, 3 * room)
         for i in range(count):
-            row, k = start[i], chunk_of(bounds, chunks, start[i])
+            row, k = start[i], first[i]
             while row < stop[i]:
                 end = min(stop[i], bounds[k + 1])
                 out[0], out[1], out[2] = k, row - bounds[k], end - row

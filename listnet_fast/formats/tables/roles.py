@@ -110,6 +110,9 @@ def _response_fields(columns: Sequence[Column]) -> Fields:
             if body + text in named and (body or "object" in named):
                 fields = {"id": "custom_id", "text": body + text, "score": body + score}
                 return {role: [name] for role, name in fields.items() if name in named}
+    if {"custom_id", "response.body.output.content.text"} <= named.keys():
+        # The Responses API gives one reply to a request, after any items of reasoning.
+        return {"id": ["custom_id"], "text": ["response.body.output.-1.content.text"]}
     return {}
 
 

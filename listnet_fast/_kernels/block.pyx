@@ -35,8 +35,8 @@ def instruction_set():
 
 
 @cache
-def _table(name):
-    return import_module(f"{__package__}.simd_{'base' if name == LF_BASELINE.decode() else name}").TABLE
+def _table(name, table="TABLE"):
+    return getattr(import_module(f"{__package__}.simd_{'base' if name == LF_BASELINE.decode() else name}"), table)
 
 
 cdef class Block:

@@ -20,11 +20,16 @@ class LineSearch:
     def __init__(self, shard: Shard, table: Floats, formula: Formula, sign: float) -> None:
         """`table` holds the shard's statistics row by row."""
 
-    def stand(self, scores: Floats) -> float:
-        """Makes these scores step 0, and returns their value."""
+    def stand(self, weights: Doubles) -> float:
+        """Makes these weights step 0, and returns their value."""
 
-    def along(self, directions: Directions, sizes: Sequence[float]) -> list[tuple[float, float]]:
+    def along(
+        self, directions: Directions, sizes: Sequence[float], floor: float | None = None
+    ) -> list[tuple[float, float]]:
         """The highest value on each line, and a step into the leftmost interval that has it.
 
         A step of a line's size changes the scores by about as much as they differ now.
+
+        A `floor` makes it faster. A line that does not beat it and all earlier lines then gets the
+        highest of those values, and step 0.
         """

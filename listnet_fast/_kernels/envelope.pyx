@@ -3,15 +3,20 @@
 At step t, row j scores score[j] + t * slope[j]. A row can be the highest at some t > 0 only if its
 slope is above that of every row with a higher score, and at some t < 0 only if it is below them.
 So each list is sorted by score once, and vector passes find those few rows for LANES directions.
+
+The steps at which a choice changes are then sorted, and the metric is found between each two. For
+BLEU, an upper bound first shows how far from step 0 that is worth doing.
 """
 
+cimport cython
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport uint32_t
 from libc.string cimport memcpy, memset
 
 from .block cimport Block, Rows, list_scores
 from .checked cimport *
-from .formula cimport LF_BLEU, LF_MAX_STATISTICS, Formula, as_formula, formula_value
+from .formula cimport LF_MAX_STATISTICS, Formula, as_formula, formula_value, is_bleu
+from .simd_tuners cimport Change, TunerSimd, tuner_simd
 from .vector cimport LANES
 
 import numpy as np
@@ -20,6 +25,10 @@ cdef enum:
     DIGIT = 11  # bits, of the radix sort
     AHEAD = 16  # changes, whose statistics are on their way into cache
     BLEU_WIDTH = 10
+    SIDES = 2 * LANES  # side k is direction k to the right of step 0, and side LANES + k to the left
+    # The bound puts steps into buckets by the leading bits of their size: eight to each power of two.
+    BUCKETS = 192
+    BUCKET_SHIFT = 20
     COUNTED = 320  # so few scores are sorted by counting those above each
 
 # Single-precision scores cannot tell apart steps that are closer than this share of their size.
@@ -36,13 +45,14 @@ cdef extern from * nogil:
     void prefetch "__builtin_prefetch"(const void *address)
 
 
-ctypedef struct Change:
-    uint32_t before, after  # rows
+ctypedef struct Bucket:
+    float net[LANES]  # what its changes add to the statistics
+    float rise[LANES]  # the same of their positive parts alone
 
 
 ctypedef struct Piece:
-    # A line of the upper envelope on one side of step 0. To the left, slope and step are negated.
-    double since  # the step from which it is the highest
+    # A line of the upper envelope on one side of step 0.
+    double since  # the distance from which it is the highest
     float score, slope
     uint32_t row, inner  # `inner` is the piece before it, nearer to step 0
 
@@ -86,13 +96,14 @@ cdef uint64_t *sort(uint64_t *items, uint64_t *spare, int64_t n) noexcept nogil:
     return items
 
 
-cdef void by_falling_score(const Rows *rows, const float *score, int64_t n, const float *slopes, uint64_t *scratch, int32_t *order) noexcept nogil:
+cdef void by_falling_score(const Rows *rows, const TunerSimd *simd, const float *score, int64_t n, const float *ahead, uint64_t *scratch, int32_t *order) noexcept nogil:
     """The places of one list's scores, the earlier first on a tie. `scratch` holds 2 n items.
 
-    Meanwhile its `slopes` come into cache.
+    Meanwhile the dense columns at `ahead` come into cache.
     """
     cdef int32_t rank[COUNTED + LANES]
     cdef int32_t tied[COUNTED]
+    cdef int32_t total = 0
     cdef int64_t j
     if n > COUNTED:
         for j in range(n):
@@ -101,7 +112,13 @@ cdef void by_falling_score(const Rows *rows, const float *score, int64_t n, cons
         for j in range(n):
             order[j] = <uint32_t>scratch[j]
         return
-    rows.simd.ranks(score, n, slopes, rank)
+    simd.ranks(score, n, ahead, rows.stride, rows.width, rank)
+    for j in range(n):
+        total += rank[j]
+    if total == n * (n - 1) // 2:  # no ties
+        for j in range(n):
+            order[rank[j]] = j
+        return
     memset(tied, 0, 4 * n)
     memset(order, 0, 4 * n)
     for j in range(n):
@@ -132,36 +149,43 @@ cdef class Directions:
         self.block, self.count = shard.block, len(slopes)
         if self.count > LANES:
             raise ValueError("there are too many directions")
-        self.slopes = np.zeros((self.block.rows.stride, LANES), np.float32)
+        room = np.zeros((self.block.rows.stride + 1) * LANES, np.float32)
+        skipped = -room.ctypes.data // 4 % LANES  # so that a row is one cache line
+        self.slopes = room[skipped : skipped + len(room) - LANES].reshape(-1, LANES)
         self.slopes[:, : self.count] = np.transpose(slopes)
 
 
-cdef void upper_envelopes(const float *score, const float *slopes, const int32_t *order, const uint32_t *sides, int64_t n, Piece *pieces, uint32_t *outermost) noexcept nogil:
-    """One list's envelopes. Side k is direction k to the right, and side LANES + k to the left.
+cdef void add_changes(const float *score, const float *slopes, const int32_t *rows, const uint32_t *sides, int64_t n, int64_t start, Piece *pieces, Change **ends) noexcept nogil:
+    """Builds one list's upper envelopes from its n contenders, and appends their corners to `ends`.
 
-    Piece k is the top row; from piece `outermost[k]`, `inner` leads back to it.
+    `sides` ends in a spare entry. The list's first row is `start` among all rows.
     """
-    cdef int64_t j, side, count = 2 * LANES
-    cdef uint32_t bits, inner, row = order[0]
+    cdef uint32_t outermost[SIDES]  # from this piece of a side, `inner` leads back to the top row's
+    cdef uint32_t bits = sides[1], inner, row = rows[0], is_done, side, count = LANES
+    cdef int64_t j = 1, k
     cdef float slope
-    cdef double since
-    for side in range(LANES):
-        pieces[side] = Piece(-INFINITY, score[row], slopes[row * LANES + side], row, side)
-        pieces[LANES + side] = Piece(-INFINITY, score[row], -slopes[row * LANES + side], row, LANES + side)
-        outermost[side], outermost[LANES + side] = side, LANES + side
-    for j in range(1, n):
-        bits, row = sides[j], order[j]
-        while bits:
-            side = lowest_bit(bits)
-            bits &= bits - 1
-            slope, inner = slopes[row * LANES + (side & LANES - 1)] * (1 - 2 * (side >= LANES)), outermost[side]
-            while True:
-                since = (<double>pieces[inner].score - score[row]) / (<double>slope - pieces[inner].slope)
-                if since > pieces[inner].since or inner == side:
-                    break
-                inner = pieces[inner].inner
-            pieces[count], outermost[side] = Piece(since, score[row], slope, row, inner), count
-            count += 1
+    cdef double behind, steeper
+    cdef Change *end
+    for k in range(LANES):
+        pieces[k] = Piece(-INFINITY, score[row], slopes[row * LANES + k], row, k)
+        outermost[k] = outermost[LANES + k] = k
+    while j < n:
+        side, row = lowest_bit(bits), rows[j]
+        slope, inner, end = slopes[row * LANES + side % LANES], outermost[side], ends[side]
+        while True:
+            behind, steeper = <double>pieces[inner].score - score[row], fabs(<double>slope - pieces[inner].slope)
+            if behind > pieces[inner].since * steeper or inner < LANES:
+                break
+            inner, end = pieces[inner].inner, end - 1
+        pieces[count] = Piece(behind / steeper, score[row], slope, row, inner)
+        end[0] = Change(behind / steeper, start + pieces[inner].row, start + row)
+        outermost[side], ends[side] = count, end + 1
+        count += 1
+        # On to the row's next side, or to the next row, without a branch that would be guessed wrong.
+        bits &= bits - 1
+        is_done = bits == 0
+        bits |= sides[j + 1] & -is_done
+        j += is_done
 
 
 cdef inline void fetch(const float *statistics, int64_t width) noexcept nogil:
@@ -170,15 +194,16 @@ cdef inline void fetch(const float *statistics, int64_t width) noexcept nogil:
 
 
 cdef inline void apply(Change change, double sign, const float *table, int64_t width, double *total) noexcept nogil:
-    cdef const float *before = table + change.before * width
-    cdef const float *after = table + change.after * width
+    """Passes a change outwards or, if `sign` is -1, inwards."""
+    cdef const float *inner = table + change.inner * width
+    cdef const float *outer = table + change.outer * width
     cdef int64_t k
     if width == BLEU_WIDTH:  # a loop of known length is unrolled
         for k in range(BLEU_WIDTH):
-            total[k] += sign * (<double>after[k] - before[k])
+            total[k] += sign * (<double>outer[k] - inner[k])
     else:
         for k in range(width):
-            total[k] += sign * (<double>after[k] - before[k])
+            total[k] += sign * (<double>outer[k] - inner[k])
 
 
 cdef inline bint bleu_is_below(const double *s, double value) noexcept nogil:
@@ -189,112 +214,173 @@ cdef inline bint bleu_is_below(const double *s, double value) noexcept nogil:
     return value > 0 and ours * ours * (s[2] * s[3]) * (s[4] * s[5]) < theirs * theirs * (s[6] * s[7]) * (s[8] * s[9])
 
 
+cdef inline void fetch_ahead(const Change *changes, int64_t j, int64_t count, const float *table, int64_t width) noexcept nogil:
+    cdef Change change = changes[min(j + AHEAD, count - 1)]
+    fetch(table + change.inner * width, width)
+    fetch(table + change.outer * width, width)
+
+
+cdef inline int32_t leading_bits(float distance) noexcept nogil:
+    cdef int32_t bits
+    memcpy(&bits, &distance, 4)
+    return bits >> BUCKET_SHIFT
+
+
+cdef int64_t keep_promising(const TunerSimd *simd, Change *changes, int64_t count, const float *table, const double *at_zero, double size, double floor, int32_t *bucket_of) noexcept nogil:
+    """Drops one side's changes from the distance on at which BLEU stays below `floor` for good.
+
+    Within a bucket of distances, BLEU is at most what its start would give with all of the bucket's
+    rises in length and matches, and all of its falls in reference length and n-grams.
+    """
+    cdef Bucket room[BUCKETS + 1]
+    cdef Bucket *buckets = <Bucket *>(<char *>room + -<size_t>room % 64)  # on whole cache lines
+    cdef const Bucket *bucket
+    cdef double total[BLEU_WIDTH]
+    cdef double bound[BLEU_WIDTH]
+    cdef int32_t nearest = leading_bits(size) - BUCKETS * 2 // 3, last = 0
+    cdef int64_t j, k, kept = 0
+    for j in range(count):
+        bucket_of[j] = min(max(leading_bits(changes[j].distance) - nearest, <int32_t>0), <int32_t>(BUCKETS - 1))
+    memset(buckets, 0, BUCKETS * sizeof(Bucket))
+    simd.bucket_sums(changes, bucket_of, count, table, BLEU_WIDTH, <float *>buckets)
+    memcpy(total, at_zero, sizeof(total))
+    for j in range(BUCKETS):
+        bucket = buckets + j
+        for k in range(BLEU_WIDTH):
+            if k == 1 or k >= 6:
+                bound[k] = max(total[k] + bucket.net[k] - bucket.rise[k], 0.0)
+            else:
+                bound[k] = total[k] + bucket.rise[k]
+            total[k] += bucket.net[k]
+        if not bleu_is_below(bound, floor):
+            last = j
+    for j in range(count):
+        if bucket_of[j] <= last:
+            changes[kept] = changes[j]
+            kept += 1
+    return kept
+
+
+@cython.final
 cdef class LineSearch:
     cdef Block block
+    cdef const TunerSimd *simd
     cdef object table, scores, order, scratch, pieces, steps, changes
-    cdef int64_t room  # for the changes along one direction
+    cdef int64_t room  # for the changes on one side
     cdef Formula formula
     cdef double total[LF_MAX_STATISTICS]  # the statistics at step 0
     cdef double sign
     cdef bint is_bleu
 
     def __cinit__(self, shard, table, formula, double sign):
-        self.block, self.table, self.sign = shard.block, table, sign
+        self.block, self.simd, self.table, self.sign = shard.block, tuner_simd(), table, sign
         cdef const Rows *rows = &self.block.rows
         if rows.stride >= 2**31 or rows.longest >= 2**27:
             raise ValueError("there are too many hypotheses")
         self.formula = as_formula(formula, rows.statistics)
-        self.is_bleu = sign == 1 and [(x.kind, x.start, x.weight, x.offset) for x in formula] == [(LF_BLEU, 0, 1, 0)]
-        self.scores, self.order = np.zeros(rows.stride, np.float32), np.zeros(rows.longest, np.int32)
+        self.is_bleu = sign == 1 and is_bleu(&self.formula) and rows.statistics == BLEU_WIDTH
+        self.scores, self.order = np.zeros(rows.stride, np.float32), np.zeros(rows.stride, np.int32)
         # Only the pages that are used take memory.
         self.scratch = np.empty(2 * rows.longest, np.int64)
         self.pieces = np.empty(LANES * (rows.longest + 1) * sizeof(Piece) // 8, np.int64)
-        self.make_room(2 * rows.lists + rows.longest)
+        self.make_room(4 * rows.lists + rows.longest)
 
     cdef make_room(self, int64_t room):
-        self.room, self.steps, self.changes = room, np.empty((LANES + 1) * room, np.int64), np.empty(LANES * room, np.int64)
+        self.room, self.steps = room, np.empty(4 * room, np.int64)
+        self.changes = np.empty(SIDES * room * sizeof(Change) // 4, np.int32)
 
-    def stand(self, scores):
+    def stand(self, weights):
         cdef const Rows *rows = &self.block.rows
-        cdef const float *score = as_floats(scores, rows.stride)
+        raw = self.block.raw_weights(weights)
+        cdef const float *w = as_floats(raw, 0)
         cdef const float *table = as_floats(self.table, rows.stride * rows.statistics)
-        cdef int64_t i, k, row
-        self.scores = scores
-        with nogil:
-            memset(self.total, 0, sizeof(self.total))
-            for i in range(rows.lists):
-                row = rows.start[i] + rows.simd.argmax(score + rows.start[i], rows.stop[i] - rows.start[i])
-                for k in range(rows.statistics):
-                    self.total[k] += table[row * rows.statistics + k]
-        return self.sign * formula_value(&self.formula, self.total)
-
-    def along(self, Directions directions not None, sizes):
-        if directions.block is not self.block:
-            raise ValueError("the directions belong to another shard")
-        cdef int64_t counts[LANES]
-        while not self.find_changes(directions, counts):
-            self.make_room(2 * self.room)
-        return [self.best_step(k, counts[k], sizes[k]) for k in range(directions.count)]
-
-    cdef bint find_changes(self, Directions directions, int64_t *counts) except -1:
-        """Each direction's steps at which a choice changes. False if there is too little room.
-
-        A step's number is twice its change's, plus 1 if it lies on the left side.
-        """
-        cdef const Rows *rows = &self.block.rows
-        cdef int64_t room = self.room, i, k, start, n, place
-        cdef const float *score = as_floats(self.scores, rows.stride)
-        cdef const float *slopes = as_floats(directions.slopes, rows.stride * LANES)
+        cdef float *score = as_floats(self.scores, 0)
         cdef int32_t *order = as_codes(self.order, 0)
         cdef uint64_t *scratch = <uint64_t *>as_ints(self.scratch, 0)
+        cdef int64_t i, k, start, n
+        with nogil:
+            for i in range(rows.lists):
+                start = rows.start[i]
+                n = list_scores(rows, i, w, score + start)
+                by_falling_score(rows, self.simd, score + start, n, rows.dense + start + n, scratch, order + start)
+                fetch(table + (start + order[start]) * rows.statistics, rows.statistics)
+            memset(self.total, 0, sizeof(self.total))
+            for i in range(rows.lists):
+                start = rows.start[i]
+                for k in range(rows.statistics):
+                    self.total[k] += table[(start + order[start]) * rows.statistics + k]
+        return self.sign * formula_value(&self.formula, self.total)
+
+    def along(self, Directions directions not None, sizes, floor=None):
+        if directions.block is not self.block:
+            raise ValueError("the directions belong to another shard")
+        cdef int64_t counts[SIDES]
+        while not self.find_changes(directions, counts):
+            self.make_room(2 * self.room)
+        found = []
+        for k in range(directions.count):
+            best, step = self.best_step(k, counts, sizes[k], -INFINITY if floor is None else floor)
+            found.append((best, step))
+            if floor is not None:
+                floor = best
+        return found
+
+    cdef bint find_changes(self, Directions directions, int64_t *counts) except -1:
+        """The changes of choice on each side. False if there is too little room."""
+        cdef const Rows *rows = &self.block.rows
+        cdef int64_t i, k, start, n, spare = 0
+        cdef const float *score = as_floats(self.scores, rows.stride)
+        cdef const float *slopes = as_floats(directions.slopes, rows.stride * LANES)
+        cdef const int32_t *order = as_codes(self.order, 0)
+        cdef int32_t *kept = <int32_t *>as_ints(self.scratch, 0)
+        cdef uint32_t *sides = <uint32_t *>kept + rows.longest
         cdef Piece *pieces = <Piece *>as_ints(self.pieces, 0)
-        cdef uint64_t *steps = <uint64_t *>as_ints(self.steps, 0)
-        cdef Change *changes = <Change *>as_ints(self.changes, 0)
-        cdef uint32_t outermost[2 * LANES]
-        cdef const Piece *piece
-        memset(counts, 0, LANES * sizeof(int64_t))
+        cdef Change *changes = <Change *>as_codes(self.changes, 0)
+        cdef Change *ends[SIDES]
+        for k in range(SIDES):
+            ends[k] = changes + k * self.room
         with nogil:
             for i in range(rows.lists):
                 start, n = rows.start[i], rows.stop[i] - rows.start[i]
-                by_falling_score(rows, score + start, n, slopes + start * LANES, scratch, order)
-                n = rows.simd.contenders(score + start, slopes + start * LANES, order, n, <uint32_t *>scratch)
-                upper_envelopes(score + start, slopes + start * LANES, order, <uint32_t *>scratch, n, pieces, outermost)
-                for k in range(directions.count):
-                    if counts[k] + 2 * n > room:
+                n = self.simd.contenders(score + start, slopes + start * LANES, order + start, n, kept, sides)
+                if spare < n:  # the room that every side surely has
+                    spare = self.room
+                    for k in range(SIDES):
+                        spare = min(spare, changes + (k + 1) * self.room - ends[k])
+                    if spare < n:
                         return False
-                    place, piece = k * room + counts[k], pieces + outermost[LANES + k]
-                    while piece != pieces + LANES + k:
-                        steps[place] = keyed(-piece.since, 2 * (place - k * room) + 1)
-                        changes[place] = Change(start + piece.row, start + pieces[piece.inner].row)
-                        place, piece = place + 1, pieces + piece.inner
-                    piece = pieces + outermost[k]
-                    while piece != pieces + k:
-                        steps[place] = keyed(piece.since, 2 * (place - k * room))
-                        changes[place] = Change(start + pieces[piece.inner].row, start + piece.row)
-                        place, piece = place + 1, pieces + piece.inner
-                    counts[k] = place - k * room
+                spare -= n
+                add_changes(score + start, slopes + start * LANES, kept, sides, n, start, pieces, ends)
+        for k in range(SIDES):
+            counts[k] = ends[k] - (changes + k * self.room)
         return True
 
-    cdef tuple best_step(self, int64_t direction, int64_t count, double size):
+    cdef tuple best_step(self, int64_t direction, const int64_t *counts, double size, double floor):
         """Goes through one direction's changes from left to right."""
         cdef const Rows *rows = &self.block.rows
-        cdef int64_t width = rows.statistics, j
+        cdef int64_t width = rows.statistics, j, number
         cdef const float *table = as_floats(self.table, rows.stride * width)
         cdef uint64_t *steps = <uint64_t *>as_ints(self.steps, 0)
-        cdef const Change *changes = <Change *>as_ints(self.changes, 0) + direction * self.room
-        cdef double low = -INFINITY, high, value, best = -INFINITY, best_low = low, best_high = INFINITY
-        cdef Change change
+        cdef Change *right = <Change *>as_codes(self.changes, 0) + direction * self.room
+        cdef Change *left = right + LANES * self.room
+        cdef int64_t on_right = counts[direction], on_left = counts[LANES + direction], count
+        cdef double low = -INFINITY, high, value, best = floor, best_low = low, best_high = INFINITY
         cdef double total[LF_MAX_STATISTICS]
         with nogil:
-            # The statistics at the far left are those at step 0 with the left side's changes undone.
+            if self.is_bleu and floor > 0:
+                on_left = keep_promising(self.simd, left, on_left, table, self.total, size, floor, <int32_t *>steps)
+                on_right = keep_promising(self.simd, right, on_right, table, self.total, size, floor, <int32_t *>steps)
+            # The statistics at the far left are those at step 0 with the left side's changes made.
             memcpy(total, self.total, sizeof(total))
-            for j in range(count):
-                change = changes[min(j + AHEAD, count - 1)]
-                fetch(table + change.before * width, width)
-                fetch(table + change.after * width, width)
-                if steps[direction * self.room + j] & 1:
-                    apply(changes[j], -1, table, width, total)
-            steps = sort(steps + direction * self.room, steps + LANES * self.room, count)
+            for j in range(on_left):
+                fetch_ahead(left, j, on_left, table, width)
+                apply(left[j], 1, table, width, total)
+                steps[j] = keyed(-left[j].distance, j)
+            for j in range(on_right):
+                fetch_ahead(right, j, on_right, table, width)
+                steps[on_left + j] = keyed(right[j].distance, on_left + j)
+            count = on_left + on_right
+            steps = sort(steps, steps + count, count)
             for j in range(count + 1):
                 high = value_of(steps[j]) if j < count else INFINITY
                 if high - low > RESOLUTION * (size + min(fabs(low), fabs(high))) or count == 0:
@@ -302,8 +388,11 @@ cdef class LineSearch:
                     if value > best:
                         best, best_low, best_high = value, low, high
                 if j < count:
-                    low = high
-                    apply(changes[<uint32_t>steps[j] // 2], 1, table, width, total)
+                    low, number = high, <uint32_t>steps[j]
+                    if number < on_left:
+                        apply(left[number], -1, table, width, total)
+                    else:
+                        apply(right[number - on_left], 1, table, width, total)
         if best_low == -INFINITY:
             return best, (0.0 if best_high == INFINITY else best_high - OVERSHOOT * (size + fabs(best_high)))
         if best_high == INFINITY:

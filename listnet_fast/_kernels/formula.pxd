@@ -47,6 +47,12 @@ cdef inline Formula as_formula(object terms, int64_t width) except *:
     return formula
 
 
+cdef inline bint is_bleu(const Formula *formula) noexcept nogil:
+    """Whether it is unsmoothed BLEU alone, for which tuners have short cuts."""
+    cdef const CompiledTerm *term = &formula.terms[0]
+    return formula.count == 1 and term.kind == LF_BLEU and term.start == 0 and term.weight == 1 and term.offset == 0
+
+
 cdef inline double f_measure(const double *s, double beta) noexcept nogil:
     """100 (1 + beta^2) P R / (beta^2 P + R), from the correct, the proposed and the gold edits."""
     cdef double precision = s[0] / s[1] if s[1] else 1, recall = s[0] / s[2] if s[2] else 1

@@ -26,3 +26,9 @@ class Mira:
 
     def averaged(self) -> Doubles:
         """The starting weights plus those after each update, over the number of updates."""
+
+    def chosen_sums(self, weights: Doubles) -> Doubles:
+        """For each row of weights, the summed statistics of the hypotheses that it chooses.
+
+        It may run while another thread learns.
+        """

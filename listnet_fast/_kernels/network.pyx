@@ -1,9 +1,8 @@
 """A linear score plus one hidden layer: its choices, and the gradient of the ListNet loss."""
 
-from libc.math cimport fabsf
-
 from .block cimport Block, Rows, add_weighted_sums, list_scores
 from .checked cimport *
+from .simd_tuners cimport TunerSimd, tuner_simd
 from .vector cimport LANES, on_grid
 
 import numpy as np
@@ -13,6 +12,7 @@ cdef class Forward:
     """Scores one list at a time, and keeps what the gradient needs."""
 
     cdef Block block
+    cdef const TunerSimd *simd
     cdef list arrays
     cdef int64_t units, room
     cdef const float *linear
@@ -25,7 +25,7 @@ cdef class Forward:
     cdef float *mean          # of the dense columns
 
     def __cinit__(self, shard, weights, network):
-        self.block = shard.block
+        self.block, self.simd = shard.block, tuner_simd()
         cdef const Rows *rows = &self.block.rows
         self.units, self.room = len(network.bias), rows.longest + LANES
         hidden, bias, output = [np.ascontiguousarray(x, np.float32) for x in (network.hidden.T, network.bias, network.output)]
@@ -41,21 +41,16 @@ cdef class Forward:
         cdef const Rows *rows = &self.block.rows
         cdef const float *x = rows.dense + rows.start[index]
         cdef int64_t h, f, j, n = list_scores(rows, index, self.linear, self.score)
-        cdef float offset, z
-        cdef float *active
+        cdef float offset
         for j in range(n + LANES):
             self.spare[j] = 1.0 / n if j < n else 0
         rows.simd.weighted_sums(x, rows.stride, rows.width, n, self.spare, self.mean)
+        self.simd.many_scores(x, rows.stride, rows.width, n, self.hidden, self.units, self.active, self.room)
         for h in range(self.units):
-            active, offset = self.active + h * self.room, self.bias[h]
+            offset = self.bias[h]
             for f in range(rows.width):
                 offset -= self.hidden[h * rows.width + f] * self.mean[f]
-            rows.simd.scores(x, rows.stride, rows.width, n, self.hidden + h * rows.width, False, active)
-            for j in range(n):
-                z = active[j] + offset
-                active[j] = z / (<float>1 + fabsf(z))
-            for j in range(n, n + LANES):
-                active[j] = 0
+            self.simd.softsign(self.active + h * self.room, n, offset)
         rows.simd.scores(self.active, self.room, self.units, n, self.output, True, self.score)
         return n
 
@@ -75,7 +70,7 @@ def network_choices(shard, weights, network):
 def network_loss(shard, weights, network, float inverse_temperature):
     cdef Forward forward = Forward(shard, weights, network)
     cdef const Rows *rows = &forward.block.rows
-    cdef int64_t i, j, h, f, n, units = forward.units, width = rows.width
+    cdef int64_t i, h, f, n, units = forward.units, width = rows.width
     sums, scratch = np.zeros(1 + rows.features + (width + 2) * units), forward.block.scratch(max(width, units))
     cdef double *out = as_doubles(sums, 0)
     cdef double *by_hidden = out + 1 + rows.features
@@ -85,7 +80,7 @@ def network_loss(shard, weights, network, float inverse_temperature):
     cdef float *slope = forward.score
     cdef float *target = forward.spare
     cdef float *active
-    cdef float expected, rest
+    cdef float expected
     cdef double total
     with nogil:
         for i in range(rows.lists):
@@ -100,16 +95,9 @@ def network_loss(shard, weights, network, float inverse_temperature):
             for h in range(units):
                 by_output[h] += on_grid(part[h], 1)
             for h in range(units):
-                # With a = z / (1 + |z|), da/dz = (1 - |a|)^2.
                 active = forward.active + h * forward.room
-                for j in range(n):
-                    rest = <float>1 - fabsf(active[j])
-                    active[j] = rest * rest
-                rows.simd.weighted_sums(active, 0, 1, n, slope, &expected)
-                total = <double>expected * forward.output[h]
+                total = <double>forward.simd.softsign_slopes(active, n, slope) * forward.output[h]
                 by_bias[h] += on_grid(total, 1)
-                for j in range(n):
-                    active[j] *= slope[j]
                 rows.simd.weighted_sums(rows.dense + rows.start[i], rows.stride, width, n, active, part)
                 for f in range(width):
                     by_hidden[f * units + h] += on_grid((<double>part[f] * forward.output[h] - total * forward.mean[f]) * rows.scale[f], 1)

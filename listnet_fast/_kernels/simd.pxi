@@ -230,55 +230,7 @@ cdef float stretch(float *s, int64_t n, float span, float *copy, int64_t *top, i
     return factor
 
 
-cdef void ranks(const float *s, int64_t n, const float *ahead, int32_t *out) noexcept nogil:
-    cdef int64_t j, k
-    cdef Lanes low, high, low_counts, high_counts, other
-    for j from 0 <= j < n by 2 * LANES:
-        for k in range(j, min(j + 2 * LANES, n)):
-            prefetch(ahead + k * LANES)
-        low, low_counts, high_counts = load(s + j), splat(0), splat(0)
-        if j + LANES < n:
-            high = load(s + j + LANES)
-            for k in range(n):
-                other = splat(s[k])
-                low_counts, high_counts = count_above(low_counts, other, low), count_above(high_counts, other, high)
-            store(<float *>out + j + LANES, high_counts)
-        else:
-            for k in range(n):
-                low_counts = count_above(low_counts, splat(s[k]), low)
-        store(<float *>out + j, low_counts)
-
-
-cdef int64_t contenders(const float *s, const float *slopes, int32_t *order, int64_t n, uint32_t *sides) noexcept nogil:
-    cdef int64_t j, kept = 1
-    cdef uint32_t bits
-    cdef Lanes x, zero = splat(0), top = load(slopes + LANES * order[0])
-    cdef Lanes right = top, left = sub(zero, top)
-    # A contender is steeper than every line with a higher score.
-    for j in range(1, n):
-        x = load(slopes + LANES * order[j])
-        bits = above(x, right) | above(sub(zero, x), left) << LANES
-        right, left = larger(right, x), larger(left, sub(zero, x))
-        order[kept], sides[kept] = order[j], bits
-        kept += bits != 0
-    # It also crosses the top line before every line with a lower score does. x is one over the step
-    # at which it crosses, and the margin allows for rounding.
-    cdef float behind
-    cdef Lanes margin = splat(0.99999)
-    right = left = zero
-    for j in range(kept - 1, 0, -1):
-        behind = s[order[0]] - s[order[j]]
-        if not behind > 1e-20:
-            break
-        x = mul(sub(load(slopes + LANES * order[j]), top), splat(1 / behind))
-        sides[j] &= ~(above(right, x) | above(left, sub(zero, x)) << LANES)
-        right, left = larger(right, mul(x, margin)), larger(left, mul(sub(zero, x), margin))
-    n, kept = kept, 1
-    for j in range(1, n):
-        order[kept], sides[kept] = order[j], sides[j]
-        kept += sides[j] != 0
-    return kept
-
-
-cdef Simd table = Simd(scores, softmax, exponentials, weighted_sums, outer_sums, argmax, update, narrow_scores, narrow_sums, stretch, ranks, contenders)
+cdef Simd table = Simd(scores, softmax, exponentials, weighted_sums, outer_sums, argmax, update, narrow_scores, narrow_sums, stretch)
 TABLE = PyCapsule_New(&table, "listnet_fast.Simd", NULL)
+
+include "simd_tuners.pxi"

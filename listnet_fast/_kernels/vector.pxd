@@ -3,7 +3,7 @@
 # `x` points at the list's first value of its first column, and the next column starts `stride`
 # floats on. Reads and writes run over to a whole number of LANES; what is read there is finite.
 
-from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.stdint cimport int64_t
 
 cdef enum:
     LANES = 16
@@ -33,13 +33,6 @@ ctypedef struct Simd:
     # s = copy = (s - lowest) * factor with factor = span / (highest - lowest), or 0 if they are all but
     # equal. Returns the factor, and gives the earliest places of the highest and the lowest score.
     float (*stretch)(float *s, int64_t n, float span, float *copy, int64_t *top, int64_t *bottom) noexcept nogil
-    # out[j] = the number of scores above s[j], in n^2 / LANES steps. Fetches n vectors at `ahead`.
-    void (*ranks)(const float *s, int64_t n, const float *ahead, int32_t *out) noexcept nogil
-    # For LANES directions at once, drops most lines s + t * slope that are nowhere the highest.
-    # `order` has the rows by falling score; it keeps the first and the contenders, and their number
-    # is returned. Bit k of sides[j] is set if order[j] contends in direction k for t > 0, and bit
-    # LANES + k for t < 0.
-    int64_t (*contenders)(const float *s, const float *slopes, int32_t *order, int64_t n, uint32_t *sides) noexcept nogil
 
 
 cdef inline double on_grid(double x, double unit) noexcept nogil:

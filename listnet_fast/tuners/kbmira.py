@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -12,12 +12,15 @@ from .._kernels.mira import Mira
 from .._support.arrays import Doubles
 from .._support.parallel import each
 from .._support.progress import Progress, quiet
-from ..lists.container import Lists, best_stats, summed
+from ..lists.container import Lists
 from .base import Fit, starting_point
 from .options import MiraOptions
 
 _VALUES_PER_STRETCH = 50_000_000  # about a tenth of a second
 _WORTH_A_THREAD = 2_000_000  # values in an epoch
+# Several epochs are scored in one pass over the lists, if their weights and scores stay in cache.
+_MOST_EPOCHS = 20
+_CACHED_VALUES = 100_000
 
 
 class Epoch(NamedTuple):
@@ -37,7 +40,7 @@ def tune(lists: Lists, options: MiraOptions, progress: Progress) -> Fit:
 
 
 def epochs(lists: Lists, options: MiraOptions, progress: Progress = quiet) -> Iterator[Epoch]:
-    """Learning is sequential, so a second thread only scores one epoch during the next."""
+    """Learning is sequential, so a second thread only scores some epochs during the next ones."""
     shard, metric = lists.merged().scaled(np.ones(lists.width), lists.unit), lists.metric
     # A gain is in words of the reference or, for a metric that counts none, in its own spreads.
     factor, length = (0.01, metric.lengths[1]) if metric.lengths else (1 / lists.gain_spread, -1)
@@ -56,13 +59,19 @@ def epochs(lists: Lists, options: MiraOptions, progress: Progress = quiet) -> It
             progress("MIRA", min(stretch, len(lists) - first), options.epochs * len(lists))
         return Epoch(updates, loss / len(lists), mira.averaged(), np.nan)
 
-    def scored(epoch: Epoch) -> Epoch:
-        return epoch._replace(value=metric.corpus(summed(best_stats(shard, epoch.weights))))
+    def learn_several(count: int) -> list[Epoch]:
+        return [learn() for _ in range(count)]
+
+    def scored(several: list[Epoch]) -> list[Epoch]:
+        sums = mira.chosen_sums(np.array([epoch.weights for epoch in several]))
+        return [x._replace(value=metric.corpus(y)) for x, y in zip(several, sums, strict=True)]
 
     threads = lists.threads if values > _WORTH_A_THREAD else 1
-    latest = learn()
-    for _ in range(options.epochs - 1):
-        jobs: list[Callable[[], Epoch]] = [learn, partial(scored, latest)]
-        latest, finished = each(lambda job: job(), jobs, threads)
-        yield finished
-    yield scored(latest)
+    per_epoch = lists.size + int((shard.stop - shard.start).max())
+    at_once = min(_CACHED_VALUES // per_epoch + 1, _MOST_EPOCHS, options.epochs)
+    latest = learn_several(at_once)
+    for done in range(at_once, options.epochs, at_once):
+        following = partial(learn_several, min(at_once, options.epochs - done))
+        latest, finished = each(lambda job: job(), [following, partial(scored, latest)], threads)
+        yield from finished
+    yield from scored(latest)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._kernels.envelope import AT_ONCE, Directions, LineSearch, row_scores
-from .._support.arrays import Doubles, Flags, Ints, dot
+from .._support.arrays import Doubles, Flags, Ints
 from .._support.parallel import stream
 from .._support.progress import Progress, quiet
 from ..lists.container import Lists
@@ -92,40 +92,57 @@ class _Climber:
         vector[self.columns] = (low + (high - low) * random.random(len(vector)))[self.columns]
         return vector
 
-    def _lines(self, random: np.random.Generator) -> Iterator[Lines]:
+    def _lines(self, drawn: Sequence[Doubles]) -> Iterator[Lines]:
         """Those of one round: the axes, and then random ones."""
         yield from self.axes
-        count = self.options.directions if self.options.axes else 1
-        for start in range(0, count, AT_ONCE):
-            vectors = np.array([self.draw(random) for _ in range(min(AT_ONCE, count - start))])
+        for start in range(0, len(drawn), AT_ONCE):
+            vectors = np.array(drawn[start : start + AT_ONCE])
             padded = np.pad(vectors, [(0, 0), (0, len(self.lists.sparse_names))])
             slopes = [row_scores(self.shard, vector) for vector in padded]
             yield Lines(vectors, Directions(self.shard, slopes))
 
-    def _size(self, weights: Doubles) -> float:
-        """About how much the scores of a list differ."""
-        return dot(np.abs(weights[: self.lists.width]), self.lists.spread) or 1.0
+    def _sizes(self, vectors: Doubles) -> Doubles:
+        """About how much the scores of a list differ under each vector of weights."""
+        sizes = (np.abs(vectors[..., : self.lists.width]) * self.lists.spread).sum(axis=-1)
+        return np.where(sizes, sizes, 1.0)
+
+    def _moves(
+        self, search: LineSearch, weights: Doubles, value: float, drawn: Sequence[Doubles]
+    ) -> Iterator[Doubles]:
+        """Each line's best move if it promises more than `value`, the most promising first.
+
+        The first is nearly always taken, and is quicker to find alone.
+        """
+        size = self._sizes(weights)
+        for floor in (value, None):
+            moves: list[tuple[float, Doubles]] = []
+            for vectors, directions in self._lines(drawn):
+                found = search.along(directions, (size / self._sizes(vectors)).tolist(), floor)
+                for vector, (promised, step) in zip(vectors, found, strict=True):
+                    if promised > value:
+                        moves.append((promised, step * vector))
+                if floor is not None:
+                    floor = found[-1][0]
+            if not moves:
+                return
+            moves.sort(key=lambda move: -move[0])
+            yield from (move for _, move in (moves[1:] if floor is None else moves[:1]))
 
     def climb(self, weights: Doubles, random: np.random.Generator) -> tuple[Doubles, float]:
         """Each round searches every line from the same point and takes the best move."""
         metric, options = self.lists.metric, self.options
         search = LineSearch(self.shard, self.table, metric.corpus_formula, metric.sign)
-        scores = row_scores(self.shard, weights)
-        value, idle = search.stand(scores), 0
+        value, idle = search.stand(weights), 0
         while idle < (1 if options.axes else options.directions):
-            moves, size, before = [], self._size(weights), value
-            for vectors, directions in self._lines(random):
-                steps = search.along(directions, [size / self._size(x) for x in vectors])
-                for vector, (promised, step) in zip(vectors, steps, strict=True):
-                    if promised > value:
-                        moves.append((promised, step * vector))
+            drawn = [self.draw(random) for _ in range(options.directions if options.axes else 1)]
+            before = value
             # Rounding can break a promise, so a move counts only once its scores bear it out.
-            for _, move in sorted(moves, key=lambda found: -found[0]):
-                moved = weights + np.pad(move, (0, len(weights) - len(move)))
-                new_scores = row_scores(self.shard, moved)
-                if (reached := search.stand(new_scores)) > value:
-                    weights, scores, value = moved, new_scores, reached
+            for move in self._moves(search, weights, value, drawn):
+                moved = weights.copy()
+                moved[: len(move)] += move
+                if (reached := search.stand(moved)) > value:
+                    weights, value = moved, reached
                     break
-                search.stand(scores)
+                search.stand(weights)
             idle = 0 if value - before > self.least else idle + 1
         return weights, value

@@ -9,13 +9,14 @@ from samples import EXAMPLE, EXAMPLE_REFS
 
 import listnet_fast as lf
 from listnet_fast._kernels.alike import distinct_rows
+from listnet_fast._kernels.block import instruction_sets
 from listnet_fast._kernels.envelope import Directions, LineSearch, row_scores
 from listnet_fast.errors import InputError
 from listnet_fast.formats.input import Input
 from listnet_fast.objectives.pairwise import Pairwise
 from listnet_fast.pipelines.train import tuner_options
-from listnet_fast.tuners import kbmira
-from listnet_fast.tuners.options import MiraOptions
+from listnet_fast.tuners import kbmira, mert
+from listnet_fast.tuners.options import MertOptions, MiraOptions
 from listnet_fast.tuners.run import tune
 
 
@@ -54,7 +55,7 @@ def test_the_line_search_equals_brute_force(tmp_path, metric, seed, count, size,
     }
     steps = [(a + b) / 2 for a, b in pairwise([-1e4, *sorted(crossings), 1e4])]
     search = LineSearch(shard, shard.stats.T.copy(), lists.metric.corpus_formula, sign)
-    assert search.stand(row_scores(shard, weights)) == value(0)
+    assert search.stand(weights) == value(0)
     [(best, step)] = search.along(Directions(shard, [row_scores(shard, vector)]), [1])
     assert best == pytest.approx(max(map(value, steps)), abs=1e-9)
     assert value(step) == pytest.approx(best, abs=1e-9)
@@ -66,7 +67,7 @@ def test_no_sampled_step_beats_the_line_search_on_long_input(tmp_path, count, si
     shard = lists.merged()
     weights, vector = np.array([[1, 0.5, 1, 0], [0.2, -1, 0, 0.3]])
     search = LineSearch(shard, shard.stats.T.copy(), lists.metric.corpus_formula, 1)
-    search.stand(row_scores(shard, weights))
+    search.stand(weights)
     [(best, step)] = search.along(Directions(shard, [row_scores(shard, vector)]), [1])
     assert lists.value(weights + step * vector) == best
     assert all(lists.value(weights + t * vector) <= best for t in np.linspace(-9, 9, 200))
@@ -81,7 +82,7 @@ def test_directions_searched_together_are_each_searched_exactly(tmp_path, tied):
     vectors = rng.integers(-3, 4, (16, 4)).astype(float)
     search = LineSearch(shard, shard.stats.T.copy(), lists.metric.corpus_formula, 1)
     for weights in (np.zeros(4), np.array([1.0, 0, -1, 2])):
-        search.stand(row_scores(shard, weights))
+        search.stand(weights)
         found = search.along(Directions(shard, [row_scores(shard, x) for x in vectors]), [1] * 16)
         for vector, (best, step) in zip(vectors, found, strict=True):
             values = []
@@ -89,6 +90,47 @@ def test_directions_searched_together_are_each_searched_exactly(tmp_path, tied):
                 rows = [np.argmax(x @ weights + t * (x @ vector)) for x in made.features]
                 values.append(made.bleu([x[j] for x, j in zip(made.texts, rows, strict=True)]))
             assert values[0] == pytest.approx(best) and max(values) <= best + 1e-9
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_floor_changes_nothing_about_the_lines_that_beat_it(tmp_path, seed):
+    made, rng = planted.make(seed, 300, 12, noise=3), np.random.default_rng(seed)
+    lists = own_features(made.write(tmp_path / "dev").files)
+    shard = lists.merged().scaled(np.ones(4), lists.unit)
+    search = LineSearch(shard, shard.stats.T.copy(), lists.metric.corpus_formula, 1)
+    weights, records = rng.normal(size=4), 0
+    for size in (1, 1e-9, 1e9, 1):  # a wrong size puts every step into the last or the first bucket
+        vectors, floor = rng.normal(size=(16, 4)), search.stand(weights)
+        directions = Directions(shard, [row_scores(shard, x) for x in vectors])
+        in_full = search.along(directions, [size] * 16)
+        expected = []
+        for value, step in in_full:
+            expected.append((value, step) if value > floor else (floor, 0))
+            floor, records = max(floor, value), records + (value > floor)
+        assert search.along(directions, [size] * 16, search.stand(weights)) == expected
+        best = np.argmax([value for value, _ in in_full])
+        weights = weights + (size == 1) * in_full[best][1] * vectors[best]
+    assert records > 2
+
+
+def test_mert_offers_every_move_that_gains_and_the_best_first(dev):
+    lists = own_features(dev.files)
+    climber = mert._Climber(lists, np.ones(4, bool), MertOptions())
+    search = LineSearch(climber.shard, climber.table, lists.metric.corpus_formula, 1)
+    weights, drawn = np.array([-1.0, 1, 1, 1]), list(np.random.default_rng(0).normal(size=(20, 4)))
+    value = search.stand(weights)
+    moves = climber._moves(search, weights, value, drawn)
+    reached = [lists.value(lists.from_raw(weights + move)) for move in moves]
+    assert len(reached) > 16 and reached == sorted(reached, reverse=True) and reached[-1] > value
+
+
+@pytest.mark.parametrize("method", ["mert", "kbmira"])
+def test_every_instruction_set_gives_the_same_weights(dev, monkeypatch, method):
+    found = set()
+    for name in instruction_sets():
+        monkeypatch.setenv("LISTNET_FAST_SIMD", name)
+        found.add(tune(own_features(dev.files), tuner_options(method)).weights.tobytes())
+    assert len(found) == 1
 
 
 def test_mert_never_ends_below_its_start_and_random_directions_work(dev):
@@ -138,12 +180,14 @@ def mixed(tmp_path):
     return lists, shard, x
 
 
-@pytest.mark.parametrize("model_background", [False, True])
-def test_sparse_kbmira_equals_the_textbook_loop(mixed, model_background):
+@pytest.mark.parametrize(
+    ("model_background", "decay", "epochs"), [(False, 0.9, 4), (True, 0.9, 4), (True, 0.999, 45)]
+)
+def test_sparse_kbmira_equals_the_textbook_loop(mixed, model_background, decay, epochs):
     lists, shard, x = mixed
     w, background = np.zeros(lists.size), np.ones(10)
     history = []
-    for span in spans(shard) * 4:
+    for span in spans(shard) * epochs:
         totals = background[:, None] + shard.stats[:, span]
         gain, score = lists.metric.corpora(totals) / 100 * totals[1], x[span] @ w
         hope, fear = np.argmax(score + gain), np.argmax(score - gain)
@@ -153,12 +197,16 @@ def test_sparse_kbmira_equals_the_textbook_loop(mixed, model_background):
                 w = w + min(0.1, loss / (d @ d)) * d
                 history.append(w)
             followed = np.argmax(score) if model_background else hope
-            background = 0.9 * background + shard.stats[:, span][:, followed]
+            background = decay * background + shard.stats[:, span][:, followed]
     options = MiraOptions(
-        epochs=4, max_step=0.1, decay=0.9, shuffle=False, model_background=model_background
+        epochs=epochs, max_step=0.1, decay=decay, shuffle=False, model_background=model_background
     )
-    *_, last = kbmira.epochs(lists, options)
-    assert last.weights == pytest.approx(np.mean(history, axis=0), abs=1e-5)
+    found = list(kbmira.epochs(lists, options))
+    assert len(found) == epochs
+    assert found[-1].weights == pytest.approx(np.mean(history, axis=0), abs=1e-5)
+    for epoch in found:
+        rows = [span.start + np.argmax(x[span] @ epoch.weights) for span in spans(shard)]
+        assert epoch.value == lists.metric.corpus(shard.stats[:, rows].sum(axis=1, dtype=float))
 
 
 def test_the_pro_loss_is_logistic_and_its_gradient_equals_finite_differences(mixed):

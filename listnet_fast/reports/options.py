@@ -19,7 +19,7 @@ FIRST, BEST, FEATURE, MAJORITY = "first", "best", "feature:", "majority"
 
 
 class BaselineKind(Kind):
-    expected = "first, best, feature:NAME, a model or a file of outputs"
+    expected = "first, best, feature:NAME, a name of --select, a model or a file of outputs"
 
     def convert(self, value: Any) -> str | Model:
         if isinstance(value, Model):
@@ -53,8 +53,8 @@ class VerdictOptions(Options):
     baseline: str | Model = option(
         BEST,
         BaselineKind("WHAT"),
-        "what has to be beaten: best (the strongest simple rule), first, feature:NAME, "
-        "another MODEL.json, or a TEXT_FILE with one output per sentence",
+        "what has to be beaten: best (the strongest simple rule), first, feature:NAME, a name of "
+        "--select such as majority, another MODEL.json, or a TEXT_FILE with an output per line",
     )
     also_metric: tuple[str | FunctionMetric, ...] = option(
         (), MetricList("NAME,..."), "further metrics to show the verdict in"

@@ -83,7 +83,8 @@ def as_text(comparison: Comparison) -> str:
     if len(stages) > 1:
         notes.append(f"{before}: against the same method without this group")
     if not any(x.result and x.result.test.difference.outcome == "gain" for x in comparison.rows):
-        notes.append("No method gives a significant gain.")
+        in_metric = f" in {metric.label}" if test.also else ""
+        notes.append(f"No method gives a significant gain{in_metric}.")
     sizes = f"dev: {comparison.dev_lists:,} lists; test: {test.on}"
     head = f"{metric.label} ({metric.signature}); {sizes}"
     return "\n".join([head, "", *_aligned(table), "", *notes])

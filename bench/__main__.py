@@ -23,6 +23,7 @@ SUITES = [
     "metrics",
     "scale",
     "rivals",
+    "evaluation",
     "neural",
     "corpus_models",
     "corpus_memory",

@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 from .. import __version__
+from ..errors import FieldsError
 from .process import exit_status, own_process
 
 # Each command is the module of its name, with `add_arguments(parser)` and `run(args)`.
@@ -68,7 +69,13 @@ def _dispatch(argv: Sequence[str]) -> None:
     parser = _parser(f"listnet-fast {argv[0]}", command.__doc__)
     from .arguments import parse  # it imports NumPy, as every command does
 
-    command.run(parse(parser, command.add_arguments, argv[1:]))
+    args = parse(parser, command.add_arguments, argv[1:])
+    try:
+        command.run(args)
+    except FieldsError as error:
+        from .sets import with_whole_command
+
+        raise with_whole_command(error, argv, args) from None
 
 
 def run(argv: Sequence[str]) -> int:

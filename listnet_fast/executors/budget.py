@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import re
-import resource
 from typing import NamedTuple
 
-from .._support.cgroups import memory_limits
+from .._support.cgroups import allowed_memory
 from ..errors import InputError
 
 WEIGHT_BYTES = 600  # that a tuner needs for each: the vectors of L-BFGS, and the name in the model
@@ -32,15 +30,6 @@ def parse_size(size: int | str) -> int:
 
 def megabytes(size: int) -> str:
     return f"{-(-size // 10**6):,} MB"
-
-
-def allowed_memory() -> int:
-    """The least of the machine's memory, the container's, and the process' resource limits."""
-    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *memory_limits()]
-    for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA):
-        if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
-            limits.append(limit)
-    return min(limits)
 
 
 class Budget(NamedTuple):

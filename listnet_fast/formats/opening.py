@@ -30,15 +30,16 @@ def open_source(
     threads: int,
     required: Sequence[ColumnGroup] = (),
     by_id: bool = True,
+    bounded: bool = False,
 ) -> Source:
     """The lists, without their references, readable until `closing` is closed.
 
     Every line must have the `required` features. Without `by_id` the lines stay in input order,
-    so that one id may come as several lists.
+    so that one id may come as several lists. A `bounded` reader keeps little in memory.
     """
     files = _checked(files)
     in_lists = [group for group in required if group.name not in files.features]
-    source = _open_lists(Opening(files, threads, closing, in_lists, by_id))
+    source = _open_lists(Opening(files, threads, closing, in_lists, by_id, bounded))
     if files.first_id is not None and source.format.has_ids:
         source = replace(source, first_id=files.first_id)
     return _with_source_sentences(_with_columns(source, files), files, threads)

@@ -63,7 +63,9 @@ def load(
         )
     with ExitStack() as closing:
         openers = Budget.of(storage.max_memory).threads(threads) if storage.max_memory else threads
-        opened, metric, preprocessing = prepare(sets, scoring, options, closing, openers)
+        opened, metric, preprocessing = prepare(
+            sets, scoring, options, closing, openers, bounded=storage.max_memory is not None
+        )
         if with_total:
             features = with_stand_ins(features, opened[0].sample, opened[0].source.has_total)
         features = with_answer(features, options)

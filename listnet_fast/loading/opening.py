@@ -33,13 +33,14 @@ def prepare(
     closing: ExitStack,
     threads: int,
     by_id: bool = True,
+    bounded: bool = False,
 ) -> Prepared:
     """Every further set is read with the dense features of the first."""
     opened: list[Inspected] = []
     for files in sets:
         first = opened[0].source if opened else None
         required = [group for group in first.groups if group.required] if first else []
-        source = open_source(files, closing, threads, required, by_id)
+        source = open_source(files, closing, threads, required, by_id, bounded)
         if first is not None:
             if source.given_groups != first.given_groups:
                 raise source.error(0, "every tuning set needs the same --feature columns")

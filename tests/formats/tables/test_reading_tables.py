@@ -106,6 +106,10 @@ def test_a_data_set_is_read_in_its_shown_order():
         ),
         'Run 3, May\n\nid;text;s\n1;a, b;-0.5\n\n;;\n1;"say ""c""\nd";1.25\n2;007;-2\n;;\n',
         'Run 3,,,\n,,,\n,id,text,s\n0,1,"a, b",-.5\n1,1,"say ""c""\nd",1.25\n2,2,007,-2e0\n',
+        'id,text,s\r\n1,"a, b",-0.5\n1,"say ""c""\nd",1.25\r\n2,007,-2\n',
+        'id,text,s\n1,"a, b",-0.5\r\n1,"say ""c""\nd",1.25\r2,007,-2\r\n',
+        'id,text,s\n1,"a, b",-0.5\n  \n1,"say ""c""\nd",1.25\n2,007,-2\n\t',
+        'id\ttext\ts\r\n \r\n1\ta, b\t-0.5\r\n1\t"say ""c""\nd"\t1.25\n2\t007\t-2\n',
         'id\ttext\ts\n1\ta, b\t-0.5\n1\t"say ""c""\nd"\t1.25\nid\ttext\ts\n2\t007\t-2\n',
     ],
 )
@@ -114,6 +118,17 @@ def test_tables_as_people_save_them(tmp_path, content):
     assert scored(saved(tmp_path, gzip.compress(content.encode()), "[a]*")) == CLEAN
     recoded = saved(tmp_path, content.lstrip("\ufeff").encode("utf-16"))
     assert scored(recoded, encoding="utf-16") == CLEAN
+
+
+def test_untidy_lines_far_into_a_file_leave_the_texts_as_they_are(tmp_path):
+    rows = "".join(f"{k},{'a' * 300},1\n" for k in range(60_000))
+    found = scored(saved(tmp_path, f'id,text,s\n{rows} \n60000,"é\r\n \nb",2\r\n60001,c,3\n'))
+    assert [row[0] for row in found] == list(range(60_002))
+    assert found[-2] == (60_000, "é\r\n \nb", 2)
+
+
+def test_rows_that_end_in_carriage_returns(tmp_path):
+    assert scored(saved(tmp_path, "id,text,s\r1,a,1\r1,b,2\r")) == [(1, "a", 1), (1, "b", 2)]
 
 
 @pytest.mark.parametrize("evidence", ['"Hi," he said', 'he said "Hi" twice'])
@@ -145,6 +160,35 @@ def test_paths_pick_items_and_sum_token_scores(tmp_path):
         (0, "a", {"v_0": 1, "v_1": 2, "a.b": 5}, -3),
         (0, "b", {"v_0": -np.inf, "v_1": -np.inf, "a.b": 5}, -4),
     ]
+
+
+def test_a_table_without_a_header(tmp_path):
+    path = saved(tmp_path, "1\tyes\t-1\tx, y\n1\tno, no\t2\tx, y\n", "a.tsv")
+    fields = {"id": "column1", "text": "column2", "score": "column3"}
+    assert scored(path, fields) == [(1, "yes", -1), (1, "no, no", 2)]
+    with pytest.raises(lf.InputError, match=r'no column "id".* are column1, column2, column3'):
+        scored(path)
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "fields"),
+    [
+        (
+            "hyp1,score1,hyp2,score2",
+            "a {k},1,b {k},2",
+            "text=hyp1 text=hyp2 score=score1 score=score2",
+        ),
+        ("workerId,sentId,simplified", "{half},{list},a b {k}", "id=sentId text=simplified"),
+        ("id,question,reply", "{k},why {k},so {k}", "id=question text=reply"),
+        ("seg,2nd score (in %),mt", "{list},{k},b {k}", "id=seg text=mt 'score=2nd score (in %)'"),
+        ("seg,src,mt", "{list},a {k},b {k}", "id=seg text=mt"),
+    ],
+)
+def test_the_suggested_fields(tmp_path, header, row, fields):
+    rows = [row.format(k=k, half=k // 10, list=k % 5) for k in range(20)]
+    with pytest.raises(lf.InputError) as error:
+        read(saved(tmp_path, "\n".join([header, *rows])))
+    assert str(error.value).partition("try: ")[2].replace("--field ", "") == fields
 
 
 def test_candidates_side_by_side(tmp_path):
@@ -180,6 +224,31 @@ def test_one_object_that_holds_the_records(tmp_path, expected):
     path = saved(tmp_path, '{"q1": ["a", "b"], "q2": ["c"]}')
     found = read(path, fields={"id": "key", "text": "items"})
     assert [row[:2] for row in found] == [("q1", "a"), ("q1", "b"), ("q2", "c")]
+
+
+TEXTS = [[f"the cat {k}", f"a cat {k}"] for k in range(9)]
+FRAME = pd.DataFrame([{"qid": k, "text": x} for k, texts in enumerate(TEXTS) for x in texts])
+CHAT = {"role": "user", "content": "Say it"}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.jsonl", [[{"generated_text": x} for x in texts] for texts in TEXTS]),
+        ("a.json", [[{"generated_text": x} for x in texts] for texts in TEXTS]),
+        ("a.jsonl", [{"nbest": [[x, -1.5] for x in texts]} for texts in TEXTS]),
+        ("a.json", [{"r": [[CHAT, {"content": x}] for x in texts]} for texts in TEXTS]),
+        ("a.json", {f"u{k}": {"hyp_1": a, "hyp_2": b} for k, (a, b) in enumerate(TEXTS)}),
+        ("a.json", {"prompts": list("abcdefghi"), "generations": TEXTS}),
+        ("a.json", FRAME.to_dict("list")),
+        ("a.json", FRAME.to_dict("split")),
+    ],
+)
+def test_other_layouts_are_read_with_the_suggested_fields(run, name, content):
+    lf.Model({}).save("m.json")
+    command = ["rescore", "--model", "m.json", "--with-ids", "--nbest", write(name, content)]
+    found = run(*suggested(run(*command, fails=True).err)).lines
+    assert found == [f"{k} {texts[0]}" for k, texts in enumerate(TEXTS)]
 
 
 def test_an_array_among_texts_is_not_taken_for_one(tmp_path):
@@ -222,9 +291,10 @@ def test_our_own_keys_keep_their_roles_beside_a_field(tmp_path, expected):
     )
 
 
-def test_scored_lines_without_a_header_are_no_table(tmp_path):
+@pytest.mark.parametrize("first", ["a cat\t-1.5", "\t-1", "a cat\t", "a cat\ttensor(-1.5)"])
+def test_scored_lines_without_a_header_are_no_table(tmp_path, first):
     with pytest.raises(lf.InputError, match="--per-source"):
-        read(saved(tmp_path, "a cat\t-1.5\nthe cat\t-2\n", "beams.tsv"))
+        read(saved(tmp_path, f"{first}\nthe cat\t-2\n", "beams.tsv"))
 
 
 def response(key, *choices):
@@ -245,6 +315,16 @@ def test_batch_output_needs_no_fields(tmp_path):
         ]
     completion = response("q1", {"text": "4", "logprobs": None})
     assert scored(write(tmp_path / "b.jsonl", [completion]), {}) == [("q1", "4", None)]
+
+
+def test_batches_of_the_responses_api_are_pooled_by_id(tmp_path):
+    def batch(name, text):
+        message = {"type": "message", "content": [{"type": "output_text", "text": text}]}
+        body = {"object": "response", "output": [{"type": "reasoning", "summary": []}, message]}
+        return write(tmp_path / name, [{"id": "b", "custom_id": "q", "response": {"body": body}}])
+
+    found = scored([batch("a.jsonl", "4"), batch("b.jsonl", "5")], {})
+    assert found == [("q", "4", None), ("q", "5", None)]
 
 
 @pytest.mark.parametrize("spell", [{1: True, 0: False}, {1: "Pass", 0: "FAIL"}, {1: 1.0, 0: 0.0}])
@@ -272,12 +352,38 @@ def test_pass_or_fail_and_missing_values(tmp_path, spell, suffix):
     ("name", "items"),
     [("a.csv", ROWS), ("a.parquet", ROWS), ("a.jsonl", ROWS), ("a.json", tabular.records(ROWS))],
 )
-def test_without_fields_the_error_has_options_that_work(run, name, items):
-    command = ["train", "--nbest", write(name, items), "--out", "m.json"]
-    said = run(*command, fails=True).err
+def test_without_fields_the_error_has_a_command_that_works(run, name, items):
+    said = run("train", "--nbest", write(name, items), "--out", "m.json", fails=True).err
     assert "qid" in said and "gold" in said
-    assert "first-best" in run(*command, *shlex.split(said.partition("try: ")[2])).err
+    assert "first-best" in run(*suggested(said)).err
     assert not {"lm", "tm"} & json.loads(Path("m.json").read_text())["weights"].keys()
+
+
+def suggested(said):
+    program, *words = shlex.split(said.partition("try: ")[2])
+    assert program == "listnet-fast"
+    return words
+
+
+def test_the_suggested_command_suits_the_model_and_the_other_options(run):
+    lf.Model({"lm": 1.0, "tm": 0.5}).save("m.json")
+    rescore = ["rescore", "--model", "m.json", "--with-ids", "--nbest", write("it's a.csv", ROWS)]
+    expected = run(*rescore, *options(FLAT)).lines
+    for given in [], ["--field", "text=reply"]:
+        assert run(*suggested(run(*rescore, *given, fails=True).err)).lines == expected
+    Path("ref").write_text("".join(f"{row['gold']}\n" for row in ROWS[::6]))
+    train = ["train", "--nbest", "it's a.csv", "--out", "n.json", "--ref", "ref"]
+    assert "first-best" in run(*suggested(run(*train, fails=True).err)).err
+
+
+def test_the_suggested_command_names_the_fields_of_a_held_out_set(run):
+    heldout = tabular.rows(seed=2)
+    train = ["train", "--nbest", write("a.csv", ROWS), "--out", "m.json", "--test-nbest"]
+    train += [write("b.csv", heldout), *options({"id": "qid", "text": "reply"})]
+    train += ["--field", "references=gold", "--test-field", "text=reply"]
+    words = suggested(run(*train, fails=True).err)
+    assert words[len(train) :][:2] == ["--test-field", "id=qid"]
+    assert "first-best" in run(*words).err
 
 
 @pytest.mark.parametrize(
@@ -307,13 +413,20 @@ def test_without_fields_the_error_has_options_that_work(run, name, items):
         ('{"id": 1, "text": [["a"]], "s": [1]}', {}, "more levels of arrays"),
         ('{"id":1,"text":["a"],"s":[1]}\n{"id":1,"text":"a"}', {}, "array in some records"),
         ('[{"id": 1, "text": ["a"], "s": [1]}, {"id"', {}, "Malformed JSON"),
-        ('{"id": [1, 2], "text": ["a", "b"], "s": [1, 2]}', {}, "an id is that of a list"),
+        ('{"id": [1, 2], "text": ["a", "b"], "s": [1, 2], "x": 0}', {}, "an id is that of a list"),
+        (b"ARROW1\0\0", {}, "Arrow or Feather file"),
         (b"PAR1 and nothing more", {}, "truncated or damaged"),
     ],
 )
 def test_what_is_refused(tmp_path, content, more, cause):
     with pytest.raises(lf.InputError, match=cause):
         read(saved(tmp_path, content), fields=SMALL | more)
+
+
+def test_a_date_that_python_cannot_hold():
+    dates = pa.array([1 << 60], pa.timestamp("us"))
+    with pytest.raises(lf.InputError, match="a value cannot be read"):
+        lf.read(lf.Input(pa.table({"t": [["a"]], "when": dates}), fields={"text": "t"}))
 
 
 def test_options_that_would_be_ignored(run, dev):
@@ -348,12 +461,29 @@ def test_on_a_cluster(tmp_path, expected):
         assert weights(given, scheduler=cluster) == expected
 
 
-@pytest.mark.parametrize("name", ["atis", "ted-mqm", "wmt22-systems"])
+MODERN = "alpaca-de-en atis code-repair common-voice dates nfcorpus ted-mqm wmt22-systems"
+
+
+@pytest.mark.parametrize("name", MODERN.split())
 def test_real_sets_give_the_same_weights(real_data, tmp_path, name):
     path = real_data / f"modern/{name}.jsonl.gz"
-    rows = list(map(json.loads, gzip.decompress(path.read_bytes()).splitlines()))
-    fields = {role: role for role in ("id", "text", "score", "target", "references", "source")}
-    fields = {
-        role: key for role, key in (fields | {"feature": "features"}).items() if key in rows[0]
-    }
-    assert weights(lf.Input(write(tmp_path / "a.parquet", rows), fields=fields)) == weights(path)
+    lines = list(map(json.loads, gzip.decompress(path.read_bytes()).splitlines()))
+    references = [f"ref{k}" for k in range(len(lines[0].get("references", ())))]
+    features = list(lines[0].get("features", ()))
+    singles = [key for key in ("id", "text", "score", "target", "source") if key in lines[0]]
+    fields = {key: key for key in singles} | {"references": references, "feature": features}
+    rows = [
+        {key: line.get(key) for key in singles}
+        | dict(zip(references, line.get("references", [None] * len(references)), strict=True))
+        | line.get("features", {})
+        for line in lines
+    ]
+    of_list = ["id", "source", *references]
+    lists = [list(group) for _, group in groupby(rows, lambda row: row["id"])]
+    records = [
+        {key: x[0][key] if key in of_list else [row[key] for row in x] for key in rows[0]}
+        for x in lists
+    ]
+    expected = weights(path)
+    for file, items in ("a.csv", rows), ("a.parquet", rows), ("a.jsonl", records):
+        assert weights(lf.Input(write(tmp_path / file, items), fields=fields)) == expected

@@ -88,9 +88,8 @@ def test_hypotheses_that_share_a_source_get_the_values_that_they_get_alone(direc
         *(Ragged(np.concatenate(x, dtype=np.int32), offsets_of(list(map(len, x)))) for x in sides)
     )
     alone = [aligner.align(pairs.take(np.array([k])), direction) for k in range(len(pairs))]
-    for together, parts in zip(
-        aligner.align(pairs, direction), zip(*alone, strict=True), strict=True
-    ):
+    found = aligner.align(pairs, direction)
+    for together, parts in zip(found, zip(*alone, strict=True), strict=True):
         np.testing.assert_array_equal(together, np.concatenate(parts))
 
 

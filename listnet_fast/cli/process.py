@@ -63,6 +63,8 @@ def exit_status(work: Callable[[], None], name: str = "listnet-fast") -> int:
 def own_process(work: Callable[[], int]) -> NoReturn:
     """Runs `work` as the whole of this process, with the settings that a library may not make."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting threads doubles NumPy's import
+    # PyTorch's threads would spin for milliseconds at each step, which a busy machine cannot spare.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) != signal.SIG_IGN:  # as it is under nohup
             signal.signal(ending, signal.default_int_handler)  # so that drafts are removed

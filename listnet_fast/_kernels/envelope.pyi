@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from .._support.arrays import Doubles, Floats
 from ..lists.shard import Shard
@@ -24,7 +24,11 @@ class LineSearch:
         """Makes these weights step 0, and returns their value."""
 
     def along(
-        self, directions: Directions, sizes: Sequence[float], floor: float | None = None
+        self,
+        directions: Directions,
+        sizes: Sequence[float],
+        floor: float | None = None,
+        smooth: Callable[[Doubles], Doubles] | None = None,
     ) -> list[tuple[float, float]]:
         """The highest value on each line, and a step into the leftmost interval that has it.
 
@@ -32,4 +36,6 @@ class LineSearch:
 
         A `floor` makes it faster. A line that does not beat it and all earlier lines then gets the
         highest of those values, and step 0.
+
+        Without a floor, `smooth` may replace the values of a line's intervals, from left to right.
         """

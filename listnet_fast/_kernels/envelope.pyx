@@ -311,7 +311,7 @@ cdef class LineSearch:
                     self.total[k] += table[(start + order[start]) * rows.statistics + k]
         return self.sign * formula_value(&self.formula, self.total)
 
-    def along(self, Directions directions not None, sizes, floor=None):
+    def along(self, Directions directions not None, sizes, floor=None, smooth=None):
         if directions.block is not self.block:
             raise ValueError("the directions belong to another shard")
         cdef int64_t counts[SIDES]
@@ -319,7 +319,7 @@ cdef class LineSearch:
             self.make_room(2 * self.room)
         found = []
         for k in range(directions.count):
-            best, step = self.best_step(k, counts, sizes[k], -INFINITY if floor is None else floor)
+            best, step = self.best_step(k, counts, sizes[k], -INFINITY if floor is None else floor, smooth)
             found.append((best, step))
             if floor is not None:
                 floor = best
@@ -355,7 +355,7 @@ cdef class LineSearch:
             counts[k] = ends[k] - (changes + k * self.room)
         return True
 
-    cdef tuple best_step(self, int64_t direction, const int64_t *counts, double size, double floor):
+    cdef tuple best_step(self, int64_t direction, const int64_t *counts, double size, double floor, smooth):
         """Goes through one direction's changes from left to right."""
         cdef const Rows *rows = &self.block.rows
         cdef int64_t width = rows.statistics, j, number
@@ -366,6 +366,9 @@ cdef class LineSearch:
         cdef int64_t on_right = counts[direction], on_left = counts[LANES + direction], count
         cdef double low = -INFINITY, high, value, best = floor, best_low = low, best_high = INFINITY
         cdef double total[LF_MAX_STATISTICS]
+        cdef int64_t seen = 0
+        intervals = None if smooth is None else np.empty((on_left + on_right + 1, 3))
+        cdef double *interval = NULL if smooth is None else as_doubles(intervals, 0)
         with nogil:
             if self.is_bleu and floor > 0:
                 on_left = keep_promising(self.simd, left, on_left, table, self.total, size, floor, <int32_t *>steps)
@@ -384,15 +387,21 @@ cdef class LineSearch:
             for j in range(count + 1):
                 high = value_of(steps[j]) if j < count else INFINITY
                 if high - low > RESOLUTION * (size + min(fabs(low), fabs(high))) or count == 0:
-                    value = best if self.is_bleu and bleu_is_below(total, best) else self.sign * formula_value(&self.formula, total)
+                    value = best if self.is_bleu and not interval and bleu_is_below(total, best) else self.sign * formula_value(&self.formula, total)
                     if value > best:
                         best, best_low, best_high = value, low, high
+                    if interval:
+                        interval[0], interval[1], interval[2] = value, low, high
+                        interval, seen = interval + 3, seen + 1
                 if j < count:
                     low, number = high, <uint32_t>steps[j]
                     if number < on_left:
                         apply(left[number], -1, table, width, total)
                     else:
                         apply(right[number - on_left], 1, table, width, total)
+        if seen:
+            intervals[:seen, 0] = smooth(intervals[:seen, 0])
+            best, best_low, best_high = intervals[intervals[:seen, 0].argmax()]
         if best_low == -INFINITY:
             return best, (0.0 if best_high == INFINITY else best_high - OVERSHOOT * (size + fabs(best_high)))
         if best_high == INFINITY:

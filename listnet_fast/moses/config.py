@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ..errors import InputError, note
 
 # These change nothing in Moses either, or only what it logs, or mert-moses.pl sends them to all.
-_HARMLESS = {"case", "reflen", "verbose", "regtype", "regwin"}
+_HARMLESS = {"case", "reflen", "verbose", "regwin"}
 
 
 class Config:
@@ -47,11 +47,14 @@ class Config:
             raise self._error(key, f"{several if defaults[1:] else 'a number'}, none below 0")
         return values
 
+    def regularisation(self) -> tuple[str, int]:
+        """How mert smooths its line search, and over how many intervals on each side, if any."""
+        kind = self.choice("regtype", ["none", "average", "min"])
+        return kind, 0 if kind == "none" else int(self.numbers("regwin", [0])[0])
+
     def note_unused(self, kind: str) -> None:
         """Moses passes over any key that its scorer does not know."""
-        smooths = self.choice("regtype", ["none", "average", "min"]) != "none"
-        if smooths and self.numbers("regwin", [0])[0] >= 1:
-            note("--scconfig regtype and regwin are ignored: mert's line search is not smoothed")
+        self.regularisation()  # mert-moses.pl sends mert's settings to extractor too
         if "truecase" in self._read and self._values.get("truecase") == "true":
             note("--scconfig truecase:true is read as false, as in Moses; give truecase:1")
         for key in self._values:

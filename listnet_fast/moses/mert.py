@@ -16,8 +16,9 @@ from ..formats.batch import Sparse
 from ..formats.streams import read_utf8, replacing
 from ..formats.weights import numbers, read_weights, written
 from ..tuners.base import starting_point
-from ..tuners.mert import optimise
+from ..tuners.mert import Smoothing, optimise
 from ..tuners.options import METHODS, MertOptions
+from .config import Config
 from .scorer import add_scorer, commas
 from .table import Table
 from .tuning import add_data, log, score_of, table_of, tuned
@@ -70,7 +71,9 @@ def run(args: Namespace) -> None:
         options = replace(options, restarts=args.ntry, directions=directions, axes=axes, box=box)
         free = starting_point(lists, options)[1]
         starts = [np.where(free, point[0], points[0][0]) for point in points]
-        weights, _ = optimise(lists, starts, free, options)
+        kind, window = Config(args.scconfig).regularisation()
+        smoothing = Smoothing(window, least=kind == "min") if window else None
+        weights, _ = optimise(lists, starts, free, options, smoothing=smoothing)
     else:
         weights = tuned(lists, options)
     if not fixed:

@@ -25,6 +25,29 @@ class Lines(NamedTuple):
     directions: Directions
 
 
+class Smoothing(NamedTuple):
+    """Cer, Jurafsky and Manning (2008): an interval is only as good as those around it.
+
+    The value of interval j becomes the least, or the mean, of those from j - window to j + window.
+    """
+
+    window: int
+    least: bool
+
+    def smoothed(self, values: Doubles) -> Doubles:
+        window = min(self.window, len(values))
+
+        def around(items: Doubles, beyond: float) -> Doubles:
+            padded = np.pad(items, window, constant_values=beyond)
+            return np.lib.stride_tricks.sliding_window_view(padded, 2 * window + 1)
+
+        if self.least:
+            return np.asarray(around(values, np.inf).min(axis=1))
+        return np.asarray(
+            around(values, 0).sum(axis=1) / around(np.ones_like(values), 0).sum(axis=1)
+        )
+
+
 def tune(lists: Lists, options: MertOptions, progress: Progress) -> Fit:
     start, free = starting_point(lists, options)
     weights, _ = optimise(lists, [start], free, options, progress)
@@ -42,12 +65,14 @@ def optimise(
     free: Flags,
     options: MertOptions,
     progress: Progress = quiet,
+    smoothing: Smoothing | None = None,
 ) -> tuple[Doubles, float]:
     """The best weights found from `starts` and from random points, and their corpus metric.
 
-    Weights are on the features' own scale. Threads divide up the starting points.
+    Weights are on the features' own scale. Threads divide up the starting points. With
+    `smoothing`, the metric is that of the last line search.
     """
-    climber = _Climber(lists, free[: lists.width], options)
+    climber = _Climber(lists, free[: lists.width], options, smoothing)
     count = len(starts) + options.restarts
 
     def climb(number: int) -> tuple[Doubles, float]:
@@ -68,7 +93,10 @@ def optimise(
 class _Climber:
     """What all starting points share. It is only read, so threads may share it too."""
 
-    def __init__(self, lists: Lists, free: Flags, options: MertOptions) -> None:
+    def __init__(
+        self, lists: Lists, free: Flags, options: MertOptions, smoothing: Smoothing | None = None
+    ) -> None:
+        self.smoothing = smoothing
         self.lists, self.options, self.columns = lists, options, np.flatnonzero(free)
         slopes = AT_ONCE * -(-len(self.columns) // AT_ONCE)
         # A thread keeps scores, their order, the changes of choice, and random lines' slopes.
@@ -128,6 +156,31 @@ class _Climber:
             moves.sort(key=lambda move: -move[0])
             yield from (move for _, move in (moves[1:] if floor is None else moves[:1]))
 
+    def _step(
+        self, search: LineSearch, weights: Doubles, value: float, drawn: Sequence[Doubles]
+    ) -> tuple[Doubles, float]:
+        """Rounding can break a promise, so a move counts only once its scores bear it out."""
+        for move in self._moves(search, weights, value, drawn):
+            moved = weights.copy()
+            moved[: len(move)] += move
+            if (reached := search.stand(moved)) > value:
+                return moved, reached
+            search.stand(weights)
+        return weights, value
+
+    def _smoothed_move(
+        self, search: LineSearch, weights: Doubles, drawn: Sequence[Doubles], smoothing: Smoothing
+    ) -> tuple[float, Doubles]:
+        """The highest smoothed value on any line, and the weights that have it."""
+        size, best, moved = self._sizes(weights), -np.inf, weights.copy()
+        for vectors, directions in self._lines(drawn):
+            sizes = (size / self._sizes(vectors)).tolist()
+            found = search.along(directions, sizes, smooth=smoothing.smoothed)
+            for vector, (value, step) in zip(vectors, found, strict=True):
+                if value > best:
+                    best, moved[: len(vector)] = value, weights[: len(vector)] + step * vector
+        return best, moved
+
     def climb(self, weights: Doubles, random: np.random.Generator) -> tuple[Doubles, float]:
         """Each round searches every line from the same point and takes the best move."""
         metric, options = self.lists.metric, self.options
@@ -136,13 +189,10 @@ class _Climber:
         while idle < (1 if options.axes else options.directions):
             drawn = [self.draw(random) for _ in range(options.directions if options.axes else 1)]
             before = value
-            # Rounding can break a promise, so a move counts only once its scores bear it out.
-            for move in self._moves(search, weights, value, drawn):
-                moved = weights.copy()
-                moved[: len(move)] += move
-                if (reached := search.stand(moved)) > value:
-                    weights, value = moved, reached
-                    break
+            if self.smoothing is None:
+                weights, value = self._step(search, weights, value, drawn)
+            elif (found := self._smoothed_move(search, weights, drawn, self.smoothing))[0] > value:
+                value, weights = found
                 search.stand(weights)
             idle = 0 if value - before > self.least else idle + 1
         return weights, value

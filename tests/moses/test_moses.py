@@ -130,6 +130,24 @@ def test_mert_tunes_only_the_columns_named(call, two_runs):
     assert weights[2:].tolist() == [0.1, 0.1] and weights[0] > 0 > weights[1]
 
 
+@pytest.mark.parametrize(
+    ("config", "interval"),
+    [("regtype:none,regwin:1", 2), ("regtype:min,regwin:1", 7), ("regtype:average,regwin:1", 3)],
+)
+def test_mert_smooths_its_line_search(call, config, interval):
+    """Hypothesis k wins for weights of f from k - 0.5 to k + 0.5, and has so many right words."""
+    right = [0, 0, 10, 9, 4, 5, 6, 6, 6, 0]
+    words = [
+        [f"w{j}" if j < count else f"x{k}" for j in range(10)] for k, count in enumerate(right)
+    ]
+    lines = (f"0 ||| {' '.join(x)} ||| f= {k} g= {-k * k / 2} ||| 0" for k, x in enumerate(words))
+    planted.write_lines("line", lines), planted.write_lines("start", ["0 1", "0 0", "1 1"])
+    planted.write_lines("right", [" ".join(f"w{j}" for j in range(10))])
+    call("extractor -s WER -r right -n line -F f -S s")
+    weights, _ = best_point(call(f"mert -d 2 -F f -S s -i start -o f_0 -n 0 -c {config}").err)
+    assert round(weights[0]) == interval
+
+
 def test_mert_scales_sparse_weights_as_one_more_column(call, example):
     planted.write_lines("start", ["0 0 0 -1", "0 0 0 0", "1 1 1 1"])
     planted.write_lines("merge", ["WT_the 1", "WT_night 1", "WT_unseen 5"])

@@ -114,5 +114,5 @@ def test_moses_own_score_file_of_an_interpolated_scorer(call):
 
 def test_settings_without_effect_are_named(call):
     said = call(f"evaluator {TEXTS} -s BLEU -c lang:en,regtype:min,regwin:2,case:true").err
-    assert "lang has no effect on BLEU" in said and "regwin are ignored" in said
+    assert "lang has no effect on BLEU" in said and "regwin" not in said
     assert not call(f"evaluator {TEXTS} -s TER -c case:true,reflen:closest,regtype:none").err

@@ -11,7 +11,6 @@ import numpy as np
 import pyarrow as pa
 
 from ...errors import InputError, printable
-from ..base import Opening
 from ..streams import InputFile
 from .columns import Column
 from .table import SAMPLE_RECORDS, Record, Table, batch_records
@@ -64,15 +63,15 @@ class _TypedTable(Table):
 
 
 class ParquetTable(_TypedTable):
-    def __init__(self, file: InputFile, opening: Opening) -> None:
+    def __init__(self, file: InputFile, threads: int) -> None:
         import pyarrow.parquet as pq
 
-        self.name, self._threads = file.name, opening.threads
+        self.name, self._threads = file.name, threads
         with self._naming_faults():
             # Without a buffer it would hold a whole row group, which may be the whole file.
             self._file = pq.ParquetFile(
                 pa.OSFile(f"/dev/fd/{file.handle.fileno()}"),
-                buffer_size=1 << (16 if opening.saves_memory else 19),
+                buffer_size=1 << 16,
                 pre_buffer=False,
             )
             self._schema = self._file.schema_arrow

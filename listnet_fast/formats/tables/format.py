@@ -65,7 +65,7 @@ class Parquet(TableFormat):
     def table(self, head: Head, opening: Opening) -> Table:
         from .arrow import ParquetTable
 
-        return ParquetTable(head.file, opening)
+        return ParquetTable(head.file, opening.threads)
 
 
 class Json(TableFormat):

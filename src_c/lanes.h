@@ -94,14 +94,6 @@ LF_INLINE lf_lanes lf_power_of_two(lf_lanes shifted) {
     LF_RETURN_LANES((lf_part)((((lf_part_bits)shifted.part[i] + 127) & 255) << 23));
 }
 
-/* Two columns of 16-bit values share 32-bit words. The first is read as the whole word, whose low
-   half the writer allows for, and the second as the low half shifted up. */
-typedef uint32_t lf_loose_words __attribute__((vector_size(4 * LF_REGISTER), aligned(4), may_alias));
-
-LF_INLINE lf_lanes lf_load_narrow(const float *p, int second) {
-    LF_RETURN_LANES(__builtin_convertvector((lf_part_bits)(((const lf_loose_words *)p)[i] << 16 * second), lf_part));
-}
-
 #define LF_LANE(a, k) (a).part[(k) / LF_REGISTER][(k) % LF_REGISTER]
 #define LF_QUAD(a, k) ((lf_quad){LF_LANE(a, k), LF_LANE(a, k + 1), LF_LANE(a, k + 2), LF_LANE(a, k + 3)})
 

@@ -84,8 +84,10 @@ cdef class Block:
         return raw
 
     cdef object scratch(self, int64_t count):
-        """Zeroed floats: `count` of them, and room for vectors that run over."""
-        return np.zeros(count + 2 * LANES, np.float32)
+        """Zeroed floats: `count` of them from the start of a cache line, and room to run over."""
+        memory = np.zeros(count + 3 * LANES, np.float32)
+        cdef int64_t skipped = -<size_t>as_floats(memory, 0) // sizeof(float) % LANES
+        return memory[skipped : skipped + count + 2 * LANES]
 
 
 cdef void add_weighted_sums(const Rows *rows, int64_t index, const float *p, float *means, double *sums) noexcept nogil:

@@ -2,26 +2,24 @@
 
 cimport cython
 from libc.math cimport fabs, log, rint
-from libc.stdint cimport uint32_t
+from libc.stdint cimport int16_t
 
 from .block cimport Block, Rows, add_sparse_scores, add_weighted_sums, list_scores
 from .checked cimport *
-from .vector cimport LANES, Simd, on_grid
+from .vector cimport LANES, Simd, on_grid, whole_lanes
 
 import numpy as np
 
 
-cdef extern from *:
-    void prefetch "__builtin_prefetch"(const void *address) noexcept nogil
+cdef extern from "lanes.h" nogil:
+    ctypedef struct Lanes "lf_lanes":
+        pass
 
-
-cdef inline int64_t whole_lanes(int64_t n) noexcept nogil:
-    return (n + LANES - 1) // LANES * LANES
-
-
-cdef inline float *aligned(float *p) noexcept nogil:
-    """The next address at which a whole vector starts."""
-    return p + (-<size_t>p // sizeof(float)) % LANES
+    Lanes load "lf_load"(const float *p)
+    void store "lf_store"(float *p, Lanes a)
+    Lanes mul "lf_mul"(Lanes a, Lanes b)
+    Lanes mul_add "lf_mul_add"(Lanes a, Lanes b, Lanes c)
+    void prefetch "__builtin_prefetch"(const void *address)
 
 
 cdef inline void target_of(const Rows *rows, int64_t index, float inverse_temperature, float *out) noexcept nogil:
@@ -36,16 +34,17 @@ cdef inline double score_slopes(const Simd *simd, float *s, int64_t n, const flo
     With a `score_range`, the scores are first mapped to [0, 2 * score_range], and the slopes go through the map.
     """
     cdef int64_t j, top = 0, bottom = 0
-    cdef float stretch = 1, pull = 0
+    cdef float stretch = 1, pull = 0, highest, mass
     cdef double loss = 0
     if score_range > 0:
         stretch = simd.stretch(s, n, 2 * score_range, spare, &top, &bottom)
     if measure:
         for j in range(n):
             loss -= <double>target[j] * s[j]
-    cdef float highest, mass = simd.exponentials(s, n, &highest)
-    if measure:
+        mass = simd.exponentials(s, n, &highest)
         loss += highest + log(mass)
+    else:
+        mass = simd.rough_exponentials(s, n, s[top] if score_range > 0 else 0)
     simd.update(s, stretch / mass, -stretch, target, n)
     if score_range > 0:
         # Raising the top score, or lowering the bottom one, squeezes all the others.
@@ -73,21 +72,16 @@ def cross_entropy(shard, weights, float inverse_temperature, float score_range=0
     return sums
 
 
-cdef float narrow_column(const float *column, int64_t n, int64_t pitch, bint second, uint32_t *words) noexcept nogil:
-    """Writes one column of a pair in 16 bits, the second before the first, and returns its unit."""
+cdef float narrow_column(const float *column, int64_t n, int64_t pitch, int16_t *out) noexcept nogil:
+    """Writes one column of a pair in 16 bits, its vectors `pitch` pairs apart, and returns its unit."""
     cdef int64_t j
     cdef float largest = 0
-    cdef uint32_t *word
     for j in range(n):
         largest = max(largest, <float>fabs(column[j]))
     cdef double steps = 32000.0 / largest if largest > 0 else 0
     for j in range(n):
-        word = words + j // LANES * pitch + j % LANES
-        if second:
-            word[0] = <uint32_t><int32_t>rint(column[j] * steps) & 0xFFFF
-        else:
-            word[0] |= <uint32_t><int32_t>rint(column[j] * steps - word[0] / 65536.0) << 16
-    return largest / (32000.0 * 65536.0)
+        out[2 * (j // LANES * pitch + j % LANES)] = <int16_t>rint(column[j] * steps)
+    return largest / 32000.0
 
 
 @cython.final
@@ -119,18 +113,18 @@ cdef class Descent:
         self.w = as_floats(self.state, 0)
         self.sparse_w = self.w + rows.width + LANES
         self.frozen, self.start, self.score_range, self.sparse_factor = frozen, weights, score_range, 1
-        cdef float *packed = aligned(as_floats(self.packed, 0))
+        cdef float *packed = as_floats(self.packed, 0)
         cdef float *out
-        cdef uint32_t *words
+        cdef int16_t *halves
         self.x = packed
         with nogil:
             for i in range(rows.lists):
                 n, out = rows.stop[i] - rows.start[i], packed + self.place[i]
                 target_of(rows, i, inverse_temperature, out + self.head)
-                words = <uint32_t *>(out + self.head + whole_lanes(n))
-                for f in range(rows.width - 1, -1, -1):
+                halves = <int16_t *>(out + self.head + whole_lanes(n))
+                for f in range(rows.width):
                     out[f] = rows.scale[f] * narrow_column(
-                        rows.dense + f * rows.stride + rows.start[i], n, self.pairs * LANES, f % 2, words + f // 2 * LANES
+                        rows.dense + f * rows.stride + rows.start[i], n, self.pairs * LANES, halves + f // 2 * 2 * LANES + f % 2
                     )
 
     def weights(self):
@@ -146,14 +140,14 @@ cdef class Descent:
         cdef const float *ahead = self.x + self.place[following]
         for f from 0 <= f < front by LANES:
             prefetch(ahead + f)
-        for f in range(self.head):
-            sums[f] = self.w[f] * unit[f]
+        for f from 0 <= f < self.head by LANES:
+            store(sums + f, mul(load(self.w + f), load(unit + f)))
         rows.simd.narrow_scores(unit + front, self.pairs, n, sums, ahead + front, slopes)
         add_sparse_scores(rows, index, self.sparse_w, self.sparse_factor, slopes)
         score_slopes(rows.simd, slopes, n, unit + self.head, self.score_range, spare, False)
         rows.simd.narrow_sums(unit + front, self.pairs, n, slopes, ahead + front + self.pairs * whole_lanes(n) // 2, sums)
-        for f in range(self.head):
-            total[f] += sums[f] * unit[f]
+        for f from 0 <= f < self.head by LANES:
+            store(total + f, mul_add(load(sums + f), load(unit + f), load(total + f)))
 
     cdef void move_sparse(self, int64_t index, const float *slopes, float step) noexcept nogil:
         cdef const Rows *rows = &self.block.rows
@@ -170,7 +164,7 @@ cdef class Descent:
         cdef const double *rate = as_doubles(rates, count)
         cdef bint sparse = rows.indptr != NULL
         scratch = self.block.scratch((1 + (size if sparse else 1)) * room + 2 * pitch)
-        cdef float *gradient = aligned(as_floats(scratch, 0))
+        cdef float *gradient = as_floats(scratch, 0)
         cdef float *total = gradient + pitch
         cdef float *spare = total + pitch
         cdef float *slopes = spare + room

@@ -27,7 +27,7 @@ cdef enum:
     BLEU_WIDTH = 10
     SIDES = 2 * LANES  # side k is direction k to the right of step 0, and side LANES + k to the left
     # The bound puts steps into buckets by the leading bits of their size: eight to each power of two.
-    BUCKETS = 192
+    BUCKETS = 128
     BUCKET_SHIFT = 20
     COUNTED = 320  # so few scores are sorted by counting those above each
 
@@ -149,10 +149,8 @@ cdef class Directions:
         self.block, self.count = shard.block, len(slopes)
         if self.count > LANES:
             raise ValueError("there are too many directions")
-        room = np.zeros((self.block.rows.stride + 1) * LANES, np.float32)
-        skipped = -room.ctypes.data // 4 % LANES  # so that a row is one cache line
-        self.slopes = room[skipped : skipped + len(room) - LANES].reshape(-1, LANES)
-        self.slopes[:, : self.count] = np.transpose(slopes)
+        self.slopes = self.block.scratch(self.block.rows.stride * LANES).reshape(-1, LANES)
+        self.slopes[: self.block.rows.stride, : self.count] = np.transpose(slopes)
 
 
 cdef void add_changes(const float *score, const float *slopes, const int32_t *rows, const uint32_t *sides, int64_t n, int64_t start, Piece *pieces, Change **ends) noexcept nogil:
@@ -237,7 +235,7 @@ cdef int64_t keep_promising(const TunerSimd *simd, Change *changes, int64_t coun
     cdef const Bucket *bucket
     cdef double total[BLEU_WIDTH]
     cdef double bound[BLEU_WIDTH]
-    cdef int32_t nearest = leading_bits(size) - BUCKETS * 2 // 3, last = 0
+    cdef int32_t nearest = leading_bits(size) - BUCKETS * 3 // 4, last = 0
     cdef int64_t j, k, kept = 0
     for j in range(count):
         bucket_of[j] = min(max(leading_bits(changes[j].distance) - nearest, <int32_t>0), <int32_t>(BUCKETS - 1))

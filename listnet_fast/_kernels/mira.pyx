@@ -8,7 +8,7 @@ from .checked cimport *
 from .draws cimport below, draw
 from .formula cimport LF_MAX_STATISTICS, Formula, as_formula, formula_value, is_bleu
 from .simd_tuners cimport TunerSimd, tuner_simd
-from .vector cimport LANES
+from .vector cimport LANES, whole_lanes
 
 import numpy as np
 
@@ -73,7 +73,7 @@ cdef class Mira:
     def __cinit__(self, shard, weights, free, formula, double factor, int64_t length, options, seed):
         self.block, self.simd = shard.block, tuner_simd()
         cdef const Rows *rows = &self.block.rows
-        cdef int64_t k, room = rows.longest + LANES
+        cdef int64_t k, room = whole_lanes(rows.longest)
         if not -1 <= length < rows.statistics <= LF_MAX_STATISTICS:
             raise ValueError("the statistics do not fit the metric")
         kinds, kind_of, bounds = _kinds_by_list(shard)
@@ -227,7 +227,7 @@ cdef class Mira:
 
     def chosen_sums(self, weights):
         cdef const Rows *rows = &self.block.rows
-        cdef int64_t count = len(weights), room = rows.longest + LANES, i, k, n, row
+        cdef int64_t count = len(weights), room = whole_lanes(rows.longest), i, k, n, row
         if weights.shape != (count, rows.features):
             raise ValueError("the weights do not fit the lists")
         dense, sparse = [np.ascontiguousarray(x, np.float32) for x in np.split(weights, [rows.width], axis=1)]

@@ -3,7 +3,7 @@
 from .block cimport Block, Rows, add_weighted_sums, list_scores
 from .checked cimport *
 from .simd_tuners cimport TunerSimd, tuner_simd
-from .vector cimport LANES, on_grid
+from .vector cimport on_grid, whole_lanes
 
 import numpy as np
 
@@ -27,7 +27,7 @@ cdef class Forward:
     def __cinit__(self, shard, weights, network):
         self.block, self.simd = shard.block, tuner_simd()
         cdef const Rows *rows = &self.block.rows
-        self.units, self.room = len(network.bias), rows.longest + LANES
+        self.units, self.room = len(network.bias), whole_lanes(rows.longest)
         hidden, bias, output = [np.ascontiguousarray(x, np.float32) for x in (network.hidden.T, network.bias, network.output)]
         linear, scratch = self.block.raw_weights(weights), self.block.scratch((2 + self.units) * self.room + rows.width)
         self.arrays = [linear, hidden, bias, output, scratch]
@@ -42,7 +42,7 @@ cdef class Forward:
         cdef const float *x = rows.dense + rows.start[index]
         cdef int64_t h, f, j, n = list_scores(rows, index, self.linear, self.score)
         cdef float offset
-        for j in range(n + LANES):
+        for j in range(whole_lanes(n)):
             self.spare[j] = 1.0 / n if j < n else 0
         rows.simd.weighted_sums(x, rows.stride, rows.width, n, self.spare, self.mean)
         self.simd.many_scores(x, rows.stride, rows.width, n, self.hidden, self.units, self.active, self.room)

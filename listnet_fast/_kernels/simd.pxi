@@ -19,7 +19,6 @@ cdef extern from "lanes.h" nogil:
 
     Lanes splat "lf_splat"(float x)
     Lanes load "lf_load"(const float *p)
-    Lanes load_narrow "lf_load_narrow"(const float *p, bint second)
     void prefetch "__builtin_prefetch"(const void *address)
     void store "lf_store"(float *p, Lanes a)
     Lanes add "lf_add"(Lanes a, Lanes b)
@@ -35,6 +34,11 @@ cdef extern from "lanes.h" nogil:
     float sum_of "lf_sum"(Lanes a)
     void sum_four "lf_sum_four"(Lanes a, Lanes b, Lanes c, Lanes d, float *out)
     float largest "lf_largest"(Lanes a)
+
+
+cdef extern from "narrow.h" nogil:
+    void narrow_scores "lf_narrow_scores"(const float *x, int64_t pairs, int64_t n, const float *w, const float *ahead, float *out) noexcept
+    void narrow_sums "lf_narrow_sums"(const float *x, int64_t pairs, int64_t n, const float *p, const float *ahead, float *out) noexcept
 
 
 cdef inline Lanes first(Lanes a, int64_t count, float fill) noexcept nogil:
@@ -101,6 +105,27 @@ cdef float exponentials(float *s, int64_t n, float *top_score) noexcept nogil:
     store(s + last, total)
     for j from 0 <= j < last by LANES:
         part = exp_negative(sub(load(s + j), splat(top)))
+        store(s + j, part)
+        total = add(total, part)
+    return sum_of(total)
+
+
+cdef inline Lanes rough_exp_negative(Lanes x) noexcept nogil:
+    """exp(x) for x <= 0, to 1e-4, and no less than 2^-57."""
+    # x = (k + r) ln 2, so exp(x) = 2^k 2^r. The cubic is fitted to 2^r between -1/2 and 1/2.
+    x = larger(mul(x, splat(1.44269504)), splat(-57))
+    cdef Lanes rounder = splat(12582912.0), shifted = add(x, rounder), r = sub(x, sub(shifted, rounder))
+    cdef Lanes low = mul_add(r, splat(0.693276448), splat(0.999928763)), high = mul_add(r, splat(0.0550891058), splat(0.242607064))
+    return mul(mul_add(mul(r, r), high, low), power_of_two(shifted))
+
+
+cdef float rough_exponentials(float *s, int64_t n, float top) noexcept nogil:
+    cdef int64_t last = (n - 1) // LANES * LANES, j
+    cdef Lanes part, shift = splat(top or highest(s, n))
+    cdef Lanes total = first(rough_exp_negative(sub(load(s + last), shift)), n - last, 0)
+    store(s + last, total)
+    for j from 0 <= j < last by LANES:
+        part = rough_exp_negative(sub(load(s + j), shift))
         store(s + j, part)
         total = add(total, part)
     return sum_of(total)
@@ -174,40 +199,6 @@ cdef void update(float *w, float keep, float step, const float *g, int64_t n) no
         store(w + j, moved if j + LANES <= n else first(moved, n - j, 0))
 
 
-cdef void narrow_scores(const float *x, int64_t pairs, int64_t n, const float *w, const float *ahead, float *out) noexcept nogil:
-    cdef int64_t j, k
-    cdef Lanes even, odd
-    for j from 0 <= j < n by LANES:
-        even = odd = splat(0)
-        for k in range(pairs):
-            prefetch(ahead)
-            even = mul_add(splat(w[2 * k]), load_narrow(x, False), even)
-            odd = mul_add(splat(w[2 * k + 1]), load_narrow(x, True), odd)
-            x += LANES
-            ahead += LANES // 2
-        store(out + j, add(even, odd))
-
-
-cdef void narrow_sums(const float *x, int64_t pairs, int64_t n, const float *p, const float *ahead, float *out) noexcept nogil:
-    cdef int64_t j, k
-    cdef Lanes a, b, c, d, weight
-    cdef const float *tile
-    for k from 0 <= k < pairs by 2:
-        a = b = c = d = splat(0)
-        tile = x + k * LANES
-        for j from 0 <= j < n by LANES:
-            prefetch(ahead)
-            weight = load(p + j)
-            a = mul_add(weight, load_narrow(tile, False), a)
-            b = mul_add(weight, load_narrow(tile, True), b)
-            if k + 1 < pairs:
-                c = mul_add(weight, load_narrow(tile + LANES, False), c)
-                d = mul_add(weight, load_narrow(tile + LANES, True), d)
-            tile += pairs * LANES
-            ahead += LANES
-        sum_four(a, b, c, d, out + 2 * k)
-
-
 cdef float stretch(float *s, int64_t n, float span, float *copy, int64_t *top, int64_t *bottom) noexcept nogil:
     cdef int64_t last = (n - 1) // LANES * LANES, j
     cdef Lanes zero = splat(0), none = splat(-INFINITY), x = load(s + last), places
@@ -230,7 +221,7 @@ cdef float stretch(float *s, int64_t n, float span, float *copy, int64_t *top, i
     return factor
 
 
-cdef Simd table = Simd(scores, softmax, exponentials, weighted_sums, outer_sums, argmax, update, narrow_scores, narrow_sums, stretch)
+cdef Simd table = Simd(scores, softmax, exponentials, rough_exponentials, weighted_sums, outer_sums, argmax, update, narrow_scores, narrow_sums, stretch)
 TABLE = PyCapsule_New(&table, "listnet_fast.Simd", NULL)
 
 include "simd_tuners.pxi"

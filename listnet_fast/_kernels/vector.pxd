@@ -17,6 +17,8 @@ ctypedef struct Simd:
     double (*softmax)(float *s, int64_t n) noexcept nogil
     # The same without the division: exp(s - top), their sum, and the top score.
     float (*exponentials)(float *s, int64_t n, float *top) noexcept nogil
+    # The same to 1e-4, which is enough for SGD. `top` is the top score if that is known, or else 0.
+    float (*rough_exponentials)(float *s, int64_t n, float top) noexcept nogil
     # out[f] = sum of p * x[f], for a p with zeros past the end; `out` has room for width + 3.
     void (*weighted_sums)(const float *x, int64_t stride, int64_t width, int64_t n, const float *p, float *out) noexcept nogil
     # Adds the lower triangle of the sum of p z z^T, z = (x - mean) * scale, to `sums`, on the grid.
@@ -26,13 +28,16 @@ ctypedef struct Simd:
     int64_t (*argmax)(const float *s, int64_t n) noexcept nogil
     # w = keep * w + step * g, with zeros past the end: the weight update.
     void (*update)(float *w, float keep, float step, const float *g, int64_t n) noexcept nogil
-    # `scores` and `weighted_sums` for a list stored in 16 bits: for each LANES rows, one vector per
-    # pair of columns (see lf_load_narrow). Each fetches half as many bytes at `ahead` into cache.
+    # `scores` and `weighted_sums` for a list stored in 16 bits; see narrow.h.
     void (*narrow_scores)(const float *x, int64_t pairs, int64_t n, const float *w, const float *ahead, float *out) noexcept nogil
     void (*narrow_sums)(const float *x, int64_t pairs, int64_t n, const float *p, const float *ahead, float *out) noexcept nogil
     # s = copy = (s - lowest) * factor with factor = span / (highest - lowest), or 0 if they are all but
     # equal. Returns the factor, and gives the earliest places of the highest and the lowest score.
     float (*stretch)(float *s, int64_t n, float span, float *copy, int64_t *top, int64_t *bottom) noexcept nogil
+
+
+cdef inline int64_t whole_lanes(int64_t n) noexcept nogil:
+    return (n + LANES - 1) // LANES * LANES
 
 
 cdef inline double on_grid(double x, double unit) noexcept nogil:

@@ -94,10 +94,11 @@ def test_every_pass_equals_its_twin(instruction_set, width, vocabulary):
         np.testing.assert_allclose(found, expected, rtol=1e-5, atol=5e-5, err_msg=name)
 
 
-@pytest.mark.parametrize("vocabulary", [0, 6])
+@pytest.mark.parametrize(("width", "vocabulary"), [(7, 0), (7, 6), (3, 0), (16, 0), (37, 0)])
 @pytest.mark.parametrize(("score_range", "l2"), [(0, 0), (0, 30), (2, 0.1)])
-def test_descent_equals_its_twin(instruction_set, score_range, l2, vocabulary):
-    shard, weights = random_shard(8, vocabulary=vocabulary)
+def test_descent_equals_its_twin(instruction_set, score_range, l2, width, vocabulary):
+    # With a range the gradient jumps where two top scores tie, and this seed comes near no tie.
+    shard, weights = random_shard(9, width, vocabulary)
     batches = np.random.default_rng(0).integers(len(SIZES), size=(60, 3))
     frozen = np.array([1, len(weights) - 1])
     ends = []
@@ -115,9 +116,12 @@ def test_every_instruction_set_gives_the_same_bits(monkeypatch):
     for name in block.instruction_sets():
         monkeypatch.setenv("LISTNET_FAST_SIMD", name)
         shard, weights = random_shard(4, 19, 5)
+        state = descent.Descent(shard, weights, np.empty(0, np.int64), 1)
+        state.run(np.arange(len(SIZES))[:, None], np.full(len(SIZES), 0.1), 0)
         sums = (
             passes.moments(shard, weights, 0.3, True),
             descent.cross_entropy(shard, weights, 1, 2),
+            state.weights(),
         )
         results.add(np.concatenate(sums).tobytes())
     assert len(results) == 1

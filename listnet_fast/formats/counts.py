@@ -18,6 +18,7 @@ class Counts(NamedTuple):
     no_total: int = 0  # lines without the total that others have
     empty_references: int = 0
     spare_references: int = 0  # those without a list
+    few_scores: int = 0  # 1 if the lists have one score or none
     ties: int = 0  # lists whose different texts all get one score from a model
     cached: int = 0  # lines that came from the cache
     on_disk: int = 0  # lines that stream from disk

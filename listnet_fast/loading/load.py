@@ -28,7 +28,7 @@ from .building import Job, ShardReport, build_shard
 from .inspection import Inspected
 from .opening import prepare
 from .options import MetricOptions, Storage
-from .voting import check_votes, with_answer, with_stand_ins
+from .voting import FEW_SCORES, check_votes, count_scores, with_answer, with_stand_ins
 
 _SURELY_FITS = 32 << 20  # so little input is read without asking how much memory there is
 
@@ -66,8 +66,9 @@ def load(
         opened, metric, preprocessing = prepare(
             sets, scoring, options, closing, openers, bounded=storage.max_memory is not None
         )
+        scores = count_scores(opened[0].sample, opened[0].source.has_total)
         if with_total:
-            features = with_stand_ins(features, opened[0].sample, opened[0].source.has_total)
+            features = with_stand_ins(features, scores)
         features = with_answer(features, options)
         if "answer" in sets[0].fields:
             check_votes("--field answer", features, options)
@@ -92,7 +93,9 @@ def load(
     sizes = [np.diff(source.references.texts.offsets) for source in sources if source.references]
     empty = sum(int(np.count_nonzero(size == 0)) for size in sizes)
     spare = sum(inspected.spare_references for inspected in opened)
-    counts = lists.counts._replace(spare_references=spare, empty_references=empty)
+    counts = lists.counts._replace(
+        spare_references=spare, empty_references=empty, few_scores=scores <= FEW_SCORES
+    )
     return replace(lists, counts=counts, expectations=_expectations(opened[0]))
 
 

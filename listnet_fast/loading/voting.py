@@ -14,17 +14,19 @@ from ..features.feature_set import load_features
 from ..formats.sample import Sample
 from ..lists.preprocessing import FeatureSpec
 
+FEW_SCORES = 1  # with no more, the text has to do most of the work
 
-def with_stand_ins(features: Sequence[Feature], sample: Sample, has_total: bool) -> list[Feature]:
-    """The features, and those that make up for what the lists lack in scores."""
-    kinds, scores = {feature.spec.kind for feature in features}, _count_scores(sample, has_total)
+
+def with_stand_ins(features: Sequence[Feature], scores: int) -> list[Feature]:
+    """The features, and those that make up for lists with only so many `scores`."""
+    kinds = {feature.spec.kind for feature in features}
     wanted = list(WITHOUT_SCORES) if scores == 0 else []
-    if AUTO in kinds and scores <= 1:
+    if AUTO in kinds and scores <= FEW_SCORES:
         wanted += WITH_FEW_SCORES
     return [*features, *load_features([FeatureSpec(x) for x in wanted if x not in kinds])]
 
 
-def _count_scores(sample: Sample, has_total: bool) -> int:
+def count_scores(sample: Sample, has_total: bool) -> int:
     """The different columns that vary within lists, and are more than a mark with two values."""
     firsts = np.repeat(sample.dense[sample.bounds[:-1]], np.diff(sample.bounds), axis=0)
     varies = (sample.dense != firsts).any(axis=0)

@@ -7,11 +7,11 @@ import numpy as np
 from ..checks.unused import describe, listed
 from ..errors import counted, quoted
 from ..features import AUTO
-from ..formats.schema import ORDER, SYSTEM, TOTAL, UNLABELLED, columns_of, places
+from ..formats.schema import SYSTEM, columns_of, places
 from ..lists.container import Lists
 from ..lists.sorting import is_sorted_by_metric
 from ..tuners.base import Fit
-from ..tuners.rules import FIRST, column_rule, is_given
+from ..tuners.rules import FIRST, column_rule
 from .scores import Score, score_line
 
 _MOST_WEIGHTS = 40
@@ -84,15 +84,7 @@ def advice_lines(lists: Lists, fit: Fit) -> list[str]:
     lines = []
     if fit.weights[lists.width :][lists.sparse_names.start_with("@")].any():
         lines.append("The model holds words of the tuning set, and suits only the same system.")
-    scores = [
-        name
-        for name, spread in zip(columns_of(lists.groups), lists.spread, strict=True)
-        if spread and is_given(name)
-    ]
-    if UNLABELLED in scores and TOTAL in scores:  # a score that stands alone is both
-        scores.remove(TOTAL)
-    has_few = lists.column(ORDER) is not None or len(scores) + len(lists.sparse_names) <= 1
-    if has_few and not lists.is_for_decoder and not lists.preprocessing.has(AUTO):
+    if lists.counts.few_scores and not lists.is_for_decoder and not lists.preprocessing.has(AUTO):
         lines.append("These lists have one score or none, so try --add auto.")
     return lines
 

@@ -104,6 +104,29 @@ def test_lists_without_scores_get_their_order_as_a_feature(run):
     assert {json.loads(line)["text"].split()[1] for line in chosen} == {"x7"}
 
 
+@pytest.mark.parametrize(
+    ("values", "few"),
+    [
+        ("a= {a} ||| {a}", True),
+        ("a= {a} mark= {mark} ||| {a}", True),
+        ("a= {a} same= {a}", True),
+        ("a= {a} b= {b}", False),
+        ("a= {a} ||| {b}", False),
+    ],
+)
+def test_auto_is_advised_exactly_where_it_tries_more_features(run, values, few):
+    rng = np.random.default_rng(0)
+    lines = [
+        f"{j // 5} ||| w{j // 5} x{j % 5} ||| {values.format(a=a, b=b, mark=j % 2)}"
+        for j, (a, b) in enumerate(rng.normal(size=(150, 2)))
+    ]
+    files = lf.Input(write_lines("n", lines), targets=write_lines("t", rng.random(150).tolist()))
+    said = run("train", "--nbest", "n", "--targets", "t", "--out", "m.json").err
+    assert (
+        ("try --add auto" in said) == lf.read(files, add="auto").preprocessing.has("chars") == few
+    )
+
+
 @pytest.mark.parametrize("direction", [1, -1])
 def test_nothing_is_learnt_from_an_order_that_is_the_labels(run, direction):
     rng = np.random.default_rng(5)

@@ -158,7 +158,7 @@ cdef class Descent:
 
     def run(self, batches, rates, double l2):
         cdef const Rows *rows = &self.block.rows
-        cdef int64_t count, size, b, k, f, room = whole_lanes(rows.longest), pitch = self.head + LANES
+        cdef int64_t count, size, b, k, f, later, room = whole_lanes(rows.longest), pitch = self.head + LANES
         count, size = batches.shape
         cdef const int64_t *order = as_indices(batches, count * size, rows.lists)
         cdef const double *rate = as_doubles(rates, count)
@@ -178,6 +178,10 @@ cdef class Descent:
                     total[f] = 0
                 for k in range(size):
                     f = b * size + k
+                    later = order[min(f + 3, count * size - 1)]
+                    prefetch(rows.start + later)
+                    prefetch(rows.stop + later)
+                    prefetch(self.place + later)
                     self.add_gradient(order[f], order[min(f + 1, count * size - 1)], slopes + sparse * k * room, spare, gradient, total)
                 # The decay is implicit, which is stable at any rate.
                 keep = 1 / (1 + rate[b] * l2)

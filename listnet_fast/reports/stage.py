@@ -110,13 +110,14 @@ class Stage:
                 found = tune(self.lists(tuner), tuner) if fold is None else self._fit(tuner, fold)
             except InputError as error:
                 found = str(error)
-            if fold == jobs[-1][1]:
+            if fold is None:
                 advance(len(tuners))
             return found, time.perf_counter() - started
 
         on_one_core = all(_is_small(self.lists(tuner), self.reading) for tuner in tuners)
         threads = thread_count(self.reading.runtime.threads) if on_one_core else 1
-        done = iter(each(fit, jobs, threads))
+        # The first tuners are usually the quick ones. Coming last, they let all cores end together.
+        done = reversed(each(fit, jobs[::-1], threads))
         fits: dict[TunerOptions, Sequence[Fit]] = {}  # of all lists, and then of the folds
         seconds, problems = {}, {}
         for tuner in tuners:

@@ -127,11 +127,14 @@ def bounds_of(labels: Any, rows: int) -> tuple[Ints, Ints]:
             f"groups has shape {labels.shape}, expected one label for each of {rows:,} rows"
         )
     try:
+        if (labels != labels).any():
+            raise InputError("groups holds NaN, expected a label for every row")
+        if labels.dtype == object:  # so that only the distinct ones are compared in Python
+            places = {label: place for place, label in enumerate(sorted(set(labels)))}
+            labels = np.fromiter(map(places.get, labels), np.int64, rows)
         order = np.argsort(labels, kind="stable")
     except TypeError as error:
         raise InputError(f"the labels in groups cannot be compared: {error}") from None
     labels = labels[order]
-    if (labels != labels).any():
-        raise InputError("groups holds NaN, expected a label for every row")
     starts = np.flatnonzero(np.concatenate([[True], labels[1:] != labels[:-1], [True]]))
     return order, offsets_of(np.diff(starts))

@@ -122,9 +122,8 @@ def test_auto_is_advised_exactly_where_it_tries_more_features(run, values, few):
     ]
     files = lf.Input(write_lines("n", lines), targets=write_lines("t", rng.random(150).tolist()))
     said = run("train", "--nbest", "n", "--targets", "t", "--out", "m.json").err
-    assert (
-        ("try --add auto" in said) == lf.read(files, add="auto").preprocessing.has("chars") == few
-    )
+    assert ("try --add auto" in said) == few
+    assert lf.read(files, add="auto").preprocessing.has("chars") == few
 
 
 @pytest.mark.parametrize("direction", [1, -1])

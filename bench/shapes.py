@@ -72,15 +72,15 @@ def made(folder: Path, shape: Shape) -> tuple[Path, list[Path]]:
     with nbest.open("wb") as file:
         for number in count():
             references, lines = lists[number % len(lists)]
-            # Within one list a copy needs a word of its own, or it would be a repeat.
-            file.write(((b"0 ||| w%d " if shape.one_list else b"%d ||| ") % number).join(lines))
+            # A copy gets a word of its own, or it would be a repeat, or the same sentence again.
+            file.write((b"%d ||| w%d " % (0 if shape.one_list else number, number)).join(lines))
             written.append(references)
             if file.tell() >= _BYTES:
                 break
     refs = [folder / f"shape.ref{k}" for k in range(shape.references)]
     for k, path in enumerate(refs):
         sentences = written[:1] if shape.one_list else written
-        path.write_text("".join(f"{texts[k]}\n" for texts in sentences), "utf-8")
+        path.write_text("".join(f"w{i} {x[k]}\n" for i, x in enumerate(sentences)), "utf-8")
     return nbest, refs
 
 

@@ -9,4 +9,7 @@ def occurrences(shard: Shard) -> tuple[Ints, Codes, Doubles, Doubles]:
     """
 
 def own_scores(shard: Shard, offsets: Ints, features: Codes, weights: Floats) -> Floats:
-    """By row, the sparse score under its own list's weights, laid out as `occurrences` are."""
+    """The (columns, rows) of sparse scores, each under the weights of its own list.
+
+    `weights` has a row for each of the `occurrences`, and a column for each score.
+    """

@@ -1,6 +1,6 @@
 """Passes over one shard that treat each list's sparse features apart from those of the others."""
 
-from .block cimport Block, Rows, add_sparse_scores
+from .block cimport Block, Rows
 from .checked cimport *
 
 import numpy as np
@@ -43,19 +43,39 @@ def occurrences(shard):
     return np.diff(offsets), features[:used].copy(), means[:used, 0].copy(), means[:used, 1].copy()
 
 
+cdef enum:
+    MOST_COLUMNS = 8
+
+
 def own_scores(shard, offsets, features, weights):
     cdef Block block = shard.block
     cdef const Rows *rows = &block.rows
-    cdef int64_t i, k, count = len(features), known = rows.features - rows.width
+    cdef int64_t i, j, k, c, count = len(features), known = rows.features - rows.width, columns = weights.shape[1]
+    if columns > MOST_COLUMNS:
+        raise ValueError(f"there are at most {MOST_COLUMNS} columns of weights")
     cdef const int64_t *offset = as_offsets(offsets, rows.lists, count)
     cdef const int32_t *feature = as_code_indices(features, count, known)
-    cdef const float *weight = as_floats(weights, count)
-    scores, table = np.zeros(rows.stride, np.float32), block.scratch(known)
-    cdef float *out = as_floats(scores, rows.stride)
-    cdef float *w = as_floats(table, known)
+    cdef const float *weight = as_floats(weights, count * columns)
+    scores, table = np.zeros((columns, rows.stride), np.float32), block.scratch(known * MOST_COLUMNS)
+    if not rows.indptr:
+        return scores
+    cdef float *out = as_floats(scores, columns * rows.stride)
+    cdef float *w = as_floats(table, known * MOST_COLUMNS)
+    cdef const float *own
+    cdef float total[MOST_COLUMNS]
+    cdef float value
     with nogil:
         for i in range(rows.lists):
             for k in range(offset[i], offset[i + 1]):
-                w[feature[k]] = weight[k]
-            add_sparse_scores(rows, i, w, 1, out + rows.start[i])
+                for c in range(columns):
+                    w[<int64_t>feature[k] * MOST_COLUMNS + c] = weight[k * columns + c]
+            for j in range(rows.start[i], rows.stop[i]):
+                for c in range(MOST_COLUMNS):
+                    total[c] = 0
+                for k in range(rows.indptr[j], rows.indptr[j + 1]):
+                    own, value = w + <int64_t>rows.indices[k] * MOST_COLUMNS, rows.values[k]
+                    for c in range(MOST_COLUMNS):
+                        total[c] += own[c] * value
+                for c in range(columns):
+                    out[c * rows.stride + j] = total[c]
     return scores

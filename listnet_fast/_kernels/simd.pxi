@@ -62,19 +62,22 @@ cdef inline Lanes exp_negative(Lanes x) noexcept nogil:
 
 
 # Columns are more streams than a processor follows by itself, so rows this far on are asked for.
+# With very many columns those rows would leave the cache unused, so later columns are asked for.
 cdef enum:
     AHEAD = 64
+    MANY_COLUMNS = 64
+    COLUMNS_AHEAD = 24
 
 
 cdef void scores(const float *x, int64_t stride, int64_t width, int64_t n, const float *w, bint adding, float *out) noexcept nogil:
-    cdef int64_t j = 0, f
+    cdef int64_t j = 0, f, ahead = AHEAD if width <= MANY_COLUMNS else COLUMNS_AHEAD * stride + LANES - 1
     cdef Lanes low, high, weight
     while j + LANES < n:  # two vectors at a time, so that one's additions overlap the other's
         low = load(out + j) if adding else splat(0)
         high = load(out + j + LANES) if adding else splat(0)
         for f in range(width):
-            prefetch(x + f * stride + j + AHEAD)
-            prefetch(x + f * stride + j + AHEAD + LANES)
+            prefetch(x + f * stride + j + ahead)
+            prefetch(x + f * stride + j + ahead + LANES)
             weight = splat(w[f])
             low = mul_add(weight, load(x + f * stride + j), low)
             high = mul_add(weight, load(x + f * stride + j + LANES), high)
@@ -84,7 +87,7 @@ cdef void scores(const float *x, int64_t stride, int64_t width, int64_t n, const
     if j < n:
         low = load(out + j) if adding else splat(0)
         for f in range(width):
-            prefetch(x + f * stride + j + AHEAD)
+            prefetch(x + f * stride + j + ahead)
             low = mul_add(splat(w[f]), load(x + f * stride + j), low)
         store(out + j, low)
 

@@ -18,5 +18,8 @@ def count(
 ) -> _Rows:
     """The indptr, indices and counts of each text's terms; src_c/terms.h explains them."""
 
+def renumbered(indices: Codes, numbers: Codes) -> Codes:
+    """numbers[indices], without the wider copy of the indices that NumPy would make."""
+
 def extended(block: Sparse, further: _Rows, rows: Ints) -> _Rows:
     """Each row j of `block`, followed by the entries of row `rows[j]` of `further`."""

@@ -74,6 +74,18 @@ cdef inline int64_t copy_row(Rows source, int64_t row, Rows target, int64_t plac
     return place + size
 
 
+def renumbered(indices, numbers):
+    cdef int64_t count = len(indices), k
+    cdef const int32_t *old = as_code_indices(indices, count, len(numbers))
+    cdef const int32_t *number = as_codes(numbers, len(numbers))
+    result = np.empty(count, np.int32)
+    cdef int32_t *new = as_codes(result, count)
+    with nogil:
+        for k in range(count):
+            new[k] = number[old[k]]
+    return result
+
+
 def extended(block, further, rows):
     cdef int64_t count = len(block[0]) - 1, j
     cdef Rows left = as_rows(block), right = as_rows(further)

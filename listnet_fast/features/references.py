@@ -16,6 +16,13 @@ COUNTED = ("words", "bigrams", "chars")  # the kinds of term that get hit rates
 IN_REFERENCE = PREFIXES["hit-rates"]  # stands before the name of a term
 
 
+def marked_terms(names: Texts) -> Texts:
+    """The terms that the marks among these names stand for."""
+    marks = np.flatnonzero(names.start_with(IN_REFERENCE))
+    starts, stops = names.offsets[marks] + len(IN_REFERENCE), names.offsets[marks + 1]
+    return Texts.spans(names.data, starts, stops)
+
+
 class ReferenceTerms(Feature):
     """Marks on each list's first row the terms of its references.
 

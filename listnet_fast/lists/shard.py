@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels import screen
+from .._kernels import screen, terms
 from .._kernels.block import PADDING, Block
 from .._support.arrays import Codes, Doubles, Flags, Floats, Ints, offsets_of
 from ..formats.batch import Batch, Sparse
@@ -144,7 +144,9 @@ class Shard:
         dense, low, high = self.dense[:columns], self.low[:columns], self.high[:columns]
         sparse = self.sparse or (Sparse.empty(self.rows) if vocabulary else None)
         if sparse is not None:
-            sparse = sparse._replace(indices=numbers[sparse.indices], width=vocabulary)
+            sparse = sparse._replace(
+                indices=terms.renumbered(sparse.indices, numbers), width=vocabulary
+            )
             if densify:
                 extra = np.zeros((vocabulary, len(self.gain)), np.float32)
                 extra[sparse.indices, sparse.entry_rows()] = sparse.values

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._kernels.names import Names
+from .._kernels.resemblance import hashes
 from .._support.arrays import Codes
 from .._support.texts import Texts
 from ..executors.base import Shards
@@ -84,6 +85,12 @@ def _number_sparse(
     """
     names = Names()
     numbers = [names.add(report.sparse_names) for report in reports]
+    if any(spec.kind in LEARNT for spec in specs):
+        from ..features.references import marked_terms
+
+        # A term that only references have gets a weight too. Its hash gives it a place.
+        terms = marked_terms(names.texts())
+        names.add(terms.take(np.argsort(hashes(terms))))
     texts = names.texts()
     feature_of = np.zeros(len(texts), np.int64)
     for position, spec in enumerate(specs, 1):

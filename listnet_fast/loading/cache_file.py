@@ -32,7 +32,7 @@ from ..lists.shard import Shard
 from ..metrics import METRICS
 from .bounded import LIST_BYTES
 
-FORMAT = 2
+FORMAT = 3
 
 _MAGIC = b"listnet-fast lists\n\0"
 # The magic, the format, the file's size, the manifest's place and checksum, and the sizes of its

@@ -22,6 +22,12 @@ _TILT = 0.5
 _EXPLAINED = 0.25  # of the variance; real lists show over 0.35, and eleven pooled runs about 0.1
 
 
+def regression(covariance: Doubles, with_target: Doubles, free: Flags) -> Doubles:
+    """The dense weights that best predict a target, given its covariances with the features."""
+    ridged = covariance * (1 + RIDGE * np.eye(len(free)))
+    return solve(ridged * np.outer(free, free), with_target) * free
+
+
 class UniformMoments:
     """Lists without their outliers, and the moments of a uniform choice from them."""
 
@@ -42,11 +48,6 @@ class UniformMoments:
         # It is the rate at which the features' means move as the weights leave 0.
         step: float = 0.05 / dot(weights, weights) ** 0.5
         return (moments(self.lists, step * weights).mean - self.mean) / step
-
-    def regression(self, covariances: Doubles, free: Flags) -> Doubles:
-        """The dense weights that best predict what has these covariances with the features."""
-        ridged = self.covariance * (1 + RIDGE * np.eye(len(free)))
-        return solve(ridged * np.outer(free, free), covariances) * free
 
     def variance(self, weights: Doubles) -> float:
         """That of the scores within lists."""
@@ -86,7 +87,7 @@ def _explaining_order(lists: Lists, free: Flags) -> Doubles:
     once, twice = (moments(ranked, zero, tilt) for tilt in (_TILT, 2 * _TILT))
     variance = math.expm1(twice.log_mass + uniform.entropy - 2 * once.log_mass)
     covariances = (once.mean - uniform.mean) * free
-    weights = uniform.regression(covariances, free)
+    weights = regression(uniform.covariance, covariances, free)
     return weights if dot(weights, covariances) > _EXPLAINED * variance > 0 else zero
 
 

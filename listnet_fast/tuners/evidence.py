@@ -50,7 +50,7 @@ def bar(tries: int, count: int) -> float:
 def lead(lists: Lists, stats: Floats, other: Floats) -> float:
     """The z-score of some choices' gain over others, from the (statistics, lists) of both."""
     sums = summed(other)
-    shares = (gain_slopes(lists, sums)[:, None] * (stats - other)).sum(axis=0)
+    shares = np.einsum("s,sl->l", gain_slopes(lists, sums), stats - other)
     gains = corpus_gains(lists, sums, summed(stats)[:, None])
     mean, squares = shares.mean(keepdims=True), np.square(shares).sum(keepdims=True)
     return float(z_scores(gains, mean, squares, len(lists))[0])

@@ -13,7 +13,11 @@ from ..lists.container import Lists
 from ..lists.shard import Shard
 
 _FEWEST = 9  # sentences, for three folds
-_PLENTY = 10_000  # sentences. Half of so many teach as much as two thirds, so two folds will do
+# From so many lists on, halves teach nearly as much as two thirds do, in half the time.
+_PLENTY = 500
+_WORTH_HALVING = 3_000_000  # dense values; fewer take no time that anyone would notice
+# Sentences for each weight. What more would teach is below the tolerance at which learning stops.
+_AMPLE = 5_000
 
 
 class Folds:
@@ -21,10 +25,15 @@ class Folds:
 
     def __init__(self, lists: Lists) -> None:
         self.known, self.unseen = list[Lists](), list[Lists]()
-        fold_of = _dealt(lists)
-        if fold_of is not None:
-            self.known = [lists.select(fold_of != k) for k in range(fold_of.max() + 1)]
-            self.unseen = [lists.select(fold_of == k) for k in range(fold_of.max() + 1)]
+        places = _places(lists)
+        if places is None:
+            return
+        is_large = len(lists) >= _PLENTY and lists.counts.rows * lists.width >= _WORTH_HALVING
+        count = 2 if is_large else 3
+        rounds, fold_of = np.divmod(places, count)
+        taught = rounds % max((count - 1) * rounds.max() // (_AMPLE * lists.size), 1) == 0
+        self.known = [lists.select(taught & (fold_of != k)) for k in range(count)]
+        self.unseen = [lists.select(fold_of == k) for k in range(count)]
 
     def __len__(self) -> int:
         return len(self.known)
@@ -35,10 +44,11 @@ class Folds:
         return np.hstack([unseen.best_stats(learnt) for unseen, learnt in pairs])
 
 
-def _dealt(lists: Lists) -> Ints | None:
-    """Each list's fold. Sentences are sorted by how much their lists vary, and dealt out in turn.
+def _places(lists: Lists) -> Ints | None:
+    """The place of each list's sentence, when sentences are sorted by how much their lists vary.
 
-    So each fold has its share of the lists that matter, and the file's order plays no part.
+    They are dealt out in this order. So each fold has its share of the lists that matter, and the
+    file's order plays no part.
     """
     groups = sentence_groups(lists.fingerprints[lists.ids])
     leaders = np.flatnonzero(groups == np.arange(len(groups)))
@@ -47,11 +57,9 @@ def _dealt(lists: Lists) -> Ints | None:
     variances = lists.shards.implementation(passes.variances)
     by_list = np.hstack(list(lists.map(_variation, variances)))
     by_sentence = np.array([np.bincount(groups, key)[leaders] for key in by_list], np.float32)
-    fold_of = np.empty(len(groups), np.int64)
-    fold_of[leaders[np.lexsort(by_sentence)]] = np.arange(len(leaders)) % (
-        3 if len(leaders) < _PLENTY else 2
-    )
-    return fold_of[groups]
+    places = np.empty(len(groups), np.int64)
+    places[leaders[np.lexsort(by_sentence)]] = np.arange(len(leaders))
+    return places[groups]
 
 
 def _variation(shard: Shard, variances: Callable[[Shard], Doubles]) -> Doubles:

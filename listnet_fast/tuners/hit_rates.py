@@ -1,8 +1,8 @@
 """Word and bigram weights from counting how often the system is right to output each.
 
 A list's metric says little about any one of its words, but its reference says exactly which were
-right. The counts give every term a value, and the tuner learns one weight for the values of
-each kind of term. docs/recipe.md has the formula.
+right. The counts give every term two values: its hit rate, and whether any reference has it. The
+tuner learns one weight for each of the two and each kind of term. docs/recipe.md has the formula.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from .._kernels.names import Names
 from .._support.arrays import Codes, Doubles, Flags, Floats, Ints, dot, offsets_of
 from .._support.texts import Texts
 from ..features import PREFIXES
-from ..features.references import COUNTED, IN_REFERENCE
+from ..features.references import COUNTED, IN_REFERENCE, marked_terms
 from ..formats.batch import Sparse
 from ..formats.schema import ColumnGroup
 from ..lists.container import Lists
@@ -24,9 +24,10 @@ from ..lists.scales import with_feature_scales
 from ..lists.shard import Shard
 from .base import Fit
 
-COLUMNS = ColumnGroup("@hit-rates", len(COUNTED))
-_OCCURRENCE_BYTES = 160  # for one term in one list, while the values are worked out
+COLUMNS = "@hit-rates"  # the name of the dense feature that takes the terms' place
+_OCCURRENCE_BYTES = 200  # for one term in one list, while the values are worked out
 _SHRINKAGE = 2  # imagined lists in which a term did as usual
+_DIGITS = 6  # of the largest weight of a term. More would only make the model's file longer
 
 
 class HitRates:
@@ -37,44 +38,45 @@ class HitRates:
 
     def __init__(self, lists: Lists) -> None:
         names = lists.sparse_names
-        self._kinds = np.array([names.start_with(PREFIXES[kind]) for kind in COUNTED])
+        counted = [kind for kind in COUNTED if lists.preprocessing.has(kind)]
+        kinds = np.array([names.start_with(PREFIXES[kind]) for kind in counted])
         marks = names.start_with(IN_REFERENCE)
-        self._others = ~(marks | self._kinds.any(axis=0))
-        by_shard, count = [], 0
-        for found in lists.map(presence.occurrences):
-            by_shard.append(found)
-            count += len(found[1])
-            lists.shards.reserve(_OCCURRENCE_BYTES * count, "counting word hit rates")
+        self._others = ~(marks | kinds.any(axis=0))
+        by_shard = _occurrences(lists)
         sizes, terms, shares, covariances = map(np.concatenate, zip(*by_shard, strict=True))
         owners = np.repeat(np.arange(len(lists)), sizes)
-        events = shares < 1
+        events, sentences = shares < 1, np.arange(len(lists))
         if marks.any():
-            outcomes, sentences = _in_references(names, marks, owners, terms)
+            outcomes, sentences, references = _in_references(names, marks, owners, terms)
             events &= sentences[owners] >= 0
         else:  # with targets alone: how much better the hypotheses with the term are
             outcomes = covariances / np.where(events, shares * (1 - shares), 1) / lists.gain_spread
-            sentences = np.arange(len(lists))
-        kinds = self._kinds[:, terms]
         residuals = np.zeros(len(terms))
-        for of_kind in kinds & events:
+        for of_kind in kinds[:, terms] & events:
             residuals[of_kind] = _residuals(outcomes[of_kind], shares[of_kind])
-        sums, counts = (np.bincount(terms, x, len(names)) for x in (residuals, events))
-        self._values = sums / (counts + _SHRINKAGE)
 
+        # Each kind of value by term, and by occurrence as it would be without its own sentence.
+        sums, counts = (np.bincount(terms, x, len(names)) for x in (residuals, events))
         _, pair = np.unique(sentences[owners] * len(names) + terms, return_inverse=True)
         own_sums, own_counts = (np.bincount(pair, x)[pair] for x in (residuals, events))
-        unseen = (sums[terms] - own_sums) / (counts[terms] - own_counts + _SHRINKAGE)
-        cuts = np.cumsum([len(found[1]) for found in by_shard])[:-1]
-        values = np.split((kinds * unseen).astype(np.float32), cuts, axis=1)
+        values = [sums / (counts + _SHRINKAGE)]
+        unseen = [(sums[terms] - own_sums) / (counts[terms] - own_counts + _SHRINKAGE)]
+        if marks.any():
+            values.append(np.minimum(references, 1.0))
+            unseen.append(np.minimum(references[terms] - outcomes, 1))
+        self._values = np.vstack([kinds * each for each in values])  # (columns, terms)
+
+        table = np.vstack([kinds[:, terms] * each for each in unseen]).T.astype(np.float32, "C")
+        parts = np.split(table, np.cumsum([len(found[1]) for found in by_shard])[:-1])
         args = [
             (offsets_of(found[0]), found[1], part, self._others if self._others.any() else None)
-            for found, part in zip(by_shard, values, strict=True)
+            for found, part in zip(by_shard, parts, strict=True)
         ]
         self.lists = with_feature_scales(
             replace(
                 lists,
                 shards=lists.shards.apply_each(_with_columns, args),
-                groups=(*lists.groups, COLUMNS),
+                groups=(*lists.groups, ColumnGroup(COLUMNS, len(self._values))),
                 sparse_names=names.take(np.flatnonzero(self._others)),
             )
         )
@@ -87,31 +89,43 @@ class HitRates:
 
     def _by_term(self, weights: Doubles) -> Doubles:
         width = self.lists.width
-        dense, by_kind, others = np.split(weights, [width - COLUMNS.width, width])
-        sparse = (by_kind[:, None] * self._kinds).sum(axis=0) * self._values
+        dense, by_column, others = np.split(weights, [width - len(self._values), width])
+        sparse = (by_column[:, None] * self._values).sum(axis=0)
+        if sparse.any():
+            sparse = sparse.round(_DIGITS - int(np.ceil(np.log10(np.abs(sparse).max()))))
         sparse[self._others] = others
         return np.append(dense, sparse)
 
 
-def _in_references(names: Texts, marks: Flags, owners: Ints, terms: Codes) -> tuple[Doubles, Ints]:
-    """Whether each occurrence's list has the term in a reference; and a number for each list.
+def _occurrences(lists: Lists) -> list[tuple[Ints, Codes, Doubles, Doubles]]:
+    by_shard, count = [], 0
+    for found in lists.map(presence.occurrences):
+        by_shard.append(found)
+        count += len(found[1])
+        lists.shards.reserve(_OCCURRENCE_BYTES * count, "counting word hit rates")
+    return by_shard
 
-    Lists with the same references share their number, and it is -1 if they are not known.
+
+def _in_references(
+    names: Texts, marks: Flags, owners: Ints, terms: Codes
+) -> tuple[Doubles, Ints, Ints]:
+    """Whether each occurrence's list has the term in a reference; each list's sentence; and how
+    many sentences have each term in a reference.
+
+    Lists with the same references are of one sentence, whose number is -1 if they are not known.
     """
-    table, places = Names(), np.flatnonzero(marks)
+    table, meant = Names(), np.full(len(names), -1)
     table.add(names)
-    meant = np.full(len(names), -1)
-    starts, stops = names.offsets[places] + len(IN_REFERENCE), names.offsets[places + 1]
-    meant[places] = table.find(Texts.spans(names.data, starts, stops))
+    meant[marks] = table.find(marked_terms(names))
     marked = meant[terms] >= 0
     keys = owners * len(names)
     hits = np.isin(keys + terms, (keys + meant[terms])[marked])
     # Sums of random numbers tell sets of marks apart.
     tags = np.random.default_rng(0).integers(1, 2**32, len(names)) * marks
     prints = np.bincount(owners, tags[terms])
-    return hits.astype(np.float64), np.where(
-        prints > 0, np.unique(prints, return_inverse=True)[1], -1
-    )
+    _, firsts, sentences = np.unique(prints, return_index=True, return_inverse=True)
+    references = np.bincount(meant[terms[marked & np.isin(owners, firsts)]], minlength=len(names))
+    return hits.astype(np.float64), np.where(prints > 0, sentences, -1), references
 
 
 def _residuals(outcomes: Doubles, shares: Doubles) -> Doubles:
@@ -126,7 +140,7 @@ def _residuals(outcomes: Doubles, shares: Doubles) -> Doubles:
 def _with_columns(
     shard: Shard, offsets: Ints, terms: Codes, values: Floats, others: Flags | None
 ) -> Shard:
-    columns = [presence.own_scores(shard, offsets, terms, row.copy()) for row in values]
+    columns = presence.own_scores(shard, offsets, terms, values)
     sparse = None
     if others is not None and shard.sparse:
         indptr, indices, numbers, _ = shard.sparse
@@ -135,9 +149,9 @@ def _with_columns(
         sparse = Sparse(offsets_of(kept)[indptr], renumbered, numbers[kept], int(others.sum()))
     return replace(
         shard,
-        dense=np.vstack([shard.dense, *columns]),
+        dense=np.vstack([shard.dense, columns]),
         sparse=sparse,
-        low=np.append(shard.low, np.min(columns, axis=1)),
-        high=np.append(shard.high, np.max(columns, axis=1)),
+        low=np.append(shard.low, columns.min(axis=1)),
+        high=np.append(shard.high, columns.max(axis=1)),
         scale=np.append(shard.scale, np.ones(len(columns))),
     )

@@ -14,7 +14,7 @@ from ..solvers.lbfgs import lbfgs
 from ..solvers.newton import newton
 from ..solvers.problem import Penalty
 from .base import starting_point
-from .direction import UniformMoments, prior_weights
+from .direction import UniformMoments, prior_weights, regression
 from .folds import Folds
 from .options import PenalisedOptions
 from .refine import RIDGE, Refinement, Stopping, calibrate_temperature, frozen_part
@@ -82,7 +82,8 @@ def _listnet(uniform: UniformMoments, free: Flags) -> Doubles:
     loss = ListNet(lists, 1 / lists.gain_spread)
     if len(uniform.covariance):
         ridge = RIDGE * uniform.covariance.diagonal()
-        first = uniform.regression(loss.target - uniform.mean[:width], free)  # Newton's step from 0
+        # Newton's step from 0.
+        first = regression(uniform.covariance, loss.target - uniform.mean[:width], free)
         weights[:width] = newton(loss.curved, first, Penalty(ridge, free), _TOLERANCE, _STEPS)
     else:
         penalty = Penalty(width / lists.counts.rows, free)

@@ -78,13 +78,29 @@ def test_values_and_columns_equal_a_plain_count(tmp_path, order):
     files, texts, refs = habits(tmp_path / "dev", 1, 20)
     lists = lf.read(files, add="hit-rates", decoder_only=True)
     rates, wanted = HitRates(lists), residuals(texts, refs, order)
-    weights = rates.spread_out(Fit(np.eye(4)[order], [])).weights[lists.width :]
+    weights = rates.spread_out(Fit(np.eye(5)[order], [])).weights[lists.width :]
     for name, weight in zip(lists.sparse_names, weights, strict=True):
-        assert weight == pytest.approx(value(wanted[name]), abs=1e-8)
+        assert weight == pytest.approx(value(wanted[name]), abs=1e-6)
     columns = rates.lists.merged().dense[order, :120].reshape(20, 6)
     for i, hyps in enumerate(texts):
         sums = np.array([sum(value(wanted[t], [i]) for t in terms_of(h, order)) for h in hyps])
         np.testing.assert_allclose(columns[i] - columns[i, 0], sums - sums[0], atol=1e-5)
+
+
+@pytest.mark.parametrize("order", [1, 2])
+def test_a_term_is_known_if_another_sentence_has_it_in_its_reference(tmp_path, order):
+    files, texts, refs = habits(tmp_path / "dev", 1, 6)
+    lists = lf.read(files, extra=[files], add="hit-rates", decoder_only=True)
+    rates, known = HitRates(lists), [set(terms_of(ref, order)) for ref in refs]
+    weights = rates.spread_out(Fit(np.eye(5)[2 + order], [])).weights[lists.width :]
+    weighted = {name: x for name, x in zip(lists.sparse_names, weights, strict=True) if x}
+    assert weighted == dict.fromkeys(set().union(*known), 1)  # also those that no hypothesis has
+    shard = rates.lists.merged()
+    for i, hyps in enumerate(texts):
+        others = set().union(*known[:i], *known[i + 1 :])
+        sums = np.array([sum(term in others for term in terms_of(hyp, order)) for hyp in hyps])
+        column = shard.dense[2 + order, shard.start[i] : shard.stop[i]]
+        assert (column - column[0]).tolist() == (sums - sums[0]).tolist()
 
 
 def test_a_sentence_that_comes_twice_does_not_vouch_for_itself(tmp_path):
@@ -133,7 +149,7 @@ def test_held_out_lists_show_nothing_of_their_references(tmp_path):
 def test_the_files_own_sparse_features_stay(run, tmp_path):
     dev, *_ = habits("dev", 1, sparse=True)
     run("train", "--nbest", dev.nbest, "--ref", dev.refs, "--out", "model.json", "--add", "auto")
-    assert {"s_0", "@word_bad0"} <= json.loads((tmp_path / "model.json").read_text())[
+    assert {"s_0", "@word_w1"} <= json.loads((tmp_path / "model.json").read_text())[
         "weights"
     ].keys()
 

@@ -20,7 +20,7 @@ typedef struct { int32_t term, count; } entry;
 /* Words, runs and pairs of words share one numbering, which `terms` and `tallies` go by. */
 typedef struct {
     lf_numbering table;
-    lf_buffer terms, tallies, entries, ends, partners, name, numbers;
+    lf_buffer terms, tallies, words, entries, ends, partners, name, numbers;
     int64_t used; /* entries */
 } counter;
 
@@ -31,29 +31,39 @@ static const char *const PREFIXES[] = {[LF_UNIGRAMS] = "@word_", [LF_BIGRAMS] = 
                                        [LF_LEXICON] = "@lexicon_"};
 
 /* Counts one occurrence, and returns where the text's next new entry goes. */
-LF_INLINE entry *count(counter *c, entry *next, int32_t number, spelling before, spelling word) {
-    tally *t = (tally *)c->tallies.data + number;
-    if (LF_UNLIKELY(!t->usual)) ((term *)c->terms.data)[number] = (term){before, word};
+LF_INLINE entry *count(counter *c, entry *next, int32_t number) {
     next->term = number;
-    return next + !t->here++;
+    return next + !((tally *)c->tallies.data)[number].here++;
 }
 
-/* A pair's value has its high bits set, and so differs from the bytes of any word. */
-LF_INLINE int32_t pair_number(lf_numbering *table, int32_t first, int32_t second) { return lf_number_of(table, first, ~(uint64_t)second); }
+LF_INLINE int32_t word_number(counter *c, lf_numbering *table, spelling word) {
+    int32_t known = table->count, number = lf_word_symbol(table, word.start, word.length);
+    if (LF_UNLIKELY(number > known)) ((term *)c->terms.data)[number] = (term){NOTHING, word};
+    return number;
+}
 
-LF_INLINE entry *count_words(counter *c, lf_numbering *table, entry *next, const uint8_t *text, int64_t size, int bigrams) {
+/* Word 0 stands for the text's start or end. A pair's value differs from the bytes of any word. */
+LF_INLINE int32_t pair_number(counter *c, lf_numbering *table, int32_t first, int32_t second) {
+    term *terms = c->terms.data;
+    int32_t known = table->count, number = lf_number_of(table, first, ~(uint64_t)second);
+    if (LF_UNLIKELY(number > known)) terms[number] = (term){first ? terms[first].word : START, second ? terms[second].word : END};
+    return number;
+}
+
+LF_INLINE entry *count_words(counter *c, lf_numbering *table, entry *next, const uint8_t *text, int64_t size, lf_term_kind kind) {
     const uint8_t *start = text;
-    spelling before = bigrams ? START : NOTHING;
-    int32_t context = 0;
+    int32_t *words = c->words.data, *last = words;
     for (int64_t block = 0; block < size; block += 64)
         for (uint64_t ends = lf_find64(text + block, ' ') & lf_low_bits(size - block); ends; ends &= ends - 1) {
-            spelling word = {start, text + block + __builtin_ctzll(ends) - start};
-            int32_t symbol = lf_word_symbol(table, word.start, word.length);
-            next = count(c, next, bigrams ? pair_number(table, context, symbol) : symbol, before, word);
-            if (bigrams) before = word, context = symbol;
-            start += word.length + 1;
+            const uint8_t *end = text + block + __builtin_ctzll(ends);
+            *++last = word_number(c, table, (spelling){start, end - start});
+            if (kind != LF_BIGRAMS) next = count(c, next, *last);
+            start = end + 1;
         }
-    return bigrams ? count(c, next, pair_number(table, context, 0), before, END) : next;
+    words[0] = last[1] = 0;
+    if (kind == LF_BIGRAMS || kind == LF_WORDS_AND_BIGRAMS)
+        for (; words <= last; words++) next = count(c, next, pair_number(c, table, words[0], words[1]));
+    return next;
 }
 
 /* `starts` is a ring with the places of the last RUN characters. */
@@ -63,7 +73,7 @@ LF_INLINE entry *count_runs(counter *c, lf_numbering *table, entry *next, const 
         if (at < size && (text[at] & 0xC0) == 0x80) continue; /* within a character */
         if (seen >= RUN) {
             spelling run = {text + starts[seen % RUN], at - starts[seen % RUN]};
-            next = count(c, next, lf_word_symbol(table, run.start, run.length), NOTHING, run);
+            next = count(c, next, word_number(c, table, run));
         }
         starts[seen++ % RUN] = at;
     }
@@ -75,7 +85,8 @@ static int make_room(counter *c, int64_t size) {
     size_t numbers = (size_t)(c->table.count + 2 * size + 2), cleared = c->tallies.capacity;
     if (lf_numbering_reserve(&c->table, 2 * size + 1) || !lf_reserve(&c->tallies, numbers * sizeof(tally))) return -1;
     if (c->tallies.capacity > cleared) memset((uint8_t *)c->tallies.data + cleared, 0, c->tallies.capacity - cleared);
-    return lf_reserve(&c->terms, numbers * sizeof(term)) && lf_reserve(&c->entries, (size_t)(c->used + size + 2) * sizeof(entry)) ? 0 : -1;
+    if (!lf_reserve(&c->terms, numbers * sizeof(term)) || !lf_reserve(&c->words, (size_t)(size + 2) * sizeof(int32_t))) return -1;
+    return lf_reserve(&c->entries, (size_t)(c->used + 2 * size + 2) * sizeof(entry)) ? 0 : -1;
 }
 
 static int count_text(counter *c, lf_texts words, int64_t index, lf_term_kind kind) {
@@ -85,8 +96,7 @@ static int count_text(counter *c, lf_texts words, int64_t index, lf_term_kind ki
     lf_numbering table = c->table;
     entry *first = (entry *)c->entries.data + c->used, *end;
     if (kind == LF_SPELLING) end = count_runs(c, &table, first, text, size);
-    else if (kind == LF_BIGRAMS) end = count_words(c, &table, first, text, size, 1);
-    else end = count_words(c, &table, first, text, size, 0);
+    else end = count_words(c, &table, first, text, size, kind);
     for (entry *e = first; e < end; e++) {
         tally *t = (tally *)c->tallies.data + e->term;
         e->count = t->here, t->here = 0;
@@ -113,6 +123,7 @@ static uint8_t *escape(spelling word, uint8_t *out) {
 }
 
 static int32_t name_term(counter *c, lf_term_kind kind, spelling before, spelling word, lf_names *names) {
+    if (kind == LF_WORDS_AND_BIGRAMS) kind = before.start ? LF_BIGRAMS : LF_UNIGRAMS;
     size_t length = strlen(PREFIXES[kind]);
     uint8_t *name = lf_reserve(&c->name, length + 1 + 3 * (size_t)(before.length + word.length)), *end;
     if (!name) return LF_NAMES_NO_MEMORY;
@@ -198,7 +209,7 @@ int lf_count_terms(lf_groups texts, lf_groups sources, lf_term_kind kind, int va
         int64_t copies = kind == LF_LEXICON ? find_partners(&c, sources, list) : 1;
         status = copies < 0 ? LF_NAMES_NO_MEMORY : count_list(&c, texts, list, kind, varying, copies, names, rows);
     }
-    free(c.table.slots), free(c.terms.data), free(c.tallies.data), free(c.entries.data);
+    free(c.table.slots), free(c.terms.data), free(c.tallies.data), free(c.words.data), free(c.entries.data);
     free(c.ends.data), free(c.partners.data), free(c.name.data), free(c.numbers.data);
     return status;
 }

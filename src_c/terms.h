@@ -13,6 +13,7 @@ enum { LF_LEXICON_TOO_LARGE = -4 };
 typedef enum {
     LF_UNIGRAMS, /* named @word_cat */
     LF_BIGRAMS,  /* @bigram_the~cat, with <s> before the text and </s> after it */
+    LF_WORDS_AND_BIGRAMS, /* both, for which each word is looked up once */
     LF_SPELLING, /* @chars_the%20, for each run of four characters, with a space after each word */
     LF_LEXICON,  /* @lexicon_Katze~cat, for each distinct word of the list's first source */
 } lf_term_kind;

@@ -16,7 +16,7 @@ cdef extern from "terms.h" nogil:
     enum: LF_MAX_LEXICON_PAIRS, LF_MAX_LEXICON_ENTRIES, LF_LEXICON_TOO_LARGE
 
     ctypedef enum lf_term_kind:
-        LF_UNIGRAMS, LF_BIGRAMS, LF_SPELLING, LF_LEXICON
+        LF_UNIGRAMS, LF_BIGRAMS, LF_WORDS_AND_BIGRAMS, LF_SPELLING, LF_LEXICON
 
     ctypedef struct lf_term_rows:
         int64_t *indptr
@@ -24,7 +24,7 @@ cdef extern from "terms.h" nogil:
 
     int lf_count_terms(lf_groups texts, lf_groups sources, lf_term_kind kind, int varying, lf_names *names, lf_term_rows *rows)
 
-KINDS = {"words": LF_UNIGRAMS, "bigrams": LF_BIGRAMS, "chars": LF_SPELLING, "lexicon": LF_LEXICON}
+KINDS = {"words": LF_UNIGRAMS, "bigrams": LF_BIGRAMS, "words,bigrams": LF_WORDS_AND_BIGRAMS, "chars": LF_SPELLING, "lexicon": LF_LEXICON}
 
 
 def count(words, str name, Names names not None, bint varying=True, sources=None):

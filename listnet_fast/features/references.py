@@ -41,7 +41,8 @@ class ReferenceTerms(Feature):
         pairs = np.concatenate(
             [size * np.repeat(lists, np.diff(ends[words.bounds])) + term for ends, term, _ in found]
         )
-        owners, numbers = np.divmod(np.unique(pairs), max(size, 1))
+        pairs.sort()
+        owners, numbers = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], max(size, 1))
         reference_terms = (
             offsets_of(np.bincount(owners, minlength=len(batch) + 1)),  # the last is empty
             batch.names.add(Texts.of(IN_REFERENCE + name for name in names.texts()))[numbers],

@@ -21,9 +21,14 @@ class Terms(Feature):
 
     width = 0
 
-    def compute(self, batch: Batch, context: Context) -> SparseRows:
+    def compute(self, batch: Batch, context: Context) -> SparseRows | None:
+        kind = self.spec.kind
+        if kind != "chars" and {"words", "bigrams"} <= context.kinds:  # it is quicker to count both
+            if kind == "bigrams":
+                return None
+            kind = "words,bigrams"
         words = batch.words(context.tokenizer)
-        return SparseRows(terms.count(words, self.spec.kind, batch.names), batch.text_of)
+        return SparseRows(terms.count(words, kind, batch.names), batch.text_of)
 
 
 class Lexicon(Terms):

@@ -50,8 +50,8 @@ def text_of(model: Model, path: Path | None) -> str:
         tail["tuned_on"] = binascii.b2a_base64(packed.tobytes(), newline=False).decode()
     # One line per name. Without `indent` the compiled encoder runs, which matters for a million
     # weights; the values of a wide feature are then joined up again.
-    weights = json.dumps(dict(model.weights), ensure_ascii=False, separators=(",\n    ", ": "))
-    weights = re.sub(r',\n    (?!")', ", ", weights[1:-1])
+    weights = json.dumps(model.weights, ensure_ascii=False, separators=(",\n    ", ": "))[1:-1]
+    weights = re.sub(r": \[[^]]*", lambda values: values[0].replace("\n    ", " "), weights)
     lines = [*_lines(head), f'  "weights": {{\n    {weights}\n  }}', *_lines(tail)]
     return "{\n" + ",\n".join(lines) + "\n}\n"
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from .._kernels import presence
 from .._kernels.names import Names
+from .._kernels.resemblance import hashes
 from .._support.arrays import Codes, Doubles, Flags, Floats, Ints, dot, offsets_of
 from .._support.texts import Texts
 from ..features import PREFIXES
@@ -119,12 +120,13 @@ def _in_references(
     meant[marks] = table.find(marked_terms(names))
     marked = meant[terms] >= 0
     keys = owners * len(names)
-    hits = np.isin(keys + terms, (keys + meant[terms])[marked])
-    # Sums of random numbers tell sets of marks apart.
-    tags = np.random.default_rng(0).integers(1, 2**32, len(names)) * marks
-    prints = np.bincount(owners, tags[terms])
+    in_references = np.append(np.sort((keys + meant[terms])[marked]), np.iinfo(np.int64).max)
+    hits = in_references[np.searchsorted(in_references, keys + terms)] == keys + terms
+    # Sums of hashes tell sets of marks apart.
+    prints = np.bincount(owners, (marks * (1 + hashes(names) % 2**32))[terms])
     _, firsts, sentences = np.unique(prints, return_index=True, return_inverse=True)
-    references = np.bincount(meant[terms[marked & np.isin(owners, firsts)]], minlength=len(names))
+    is_first = firsts[sentences] == np.arange(len(sentences))
+    references = np.bincount(meant[terms[marked & is_first[owners]]], minlength=len(names))
     return hits.astype(np.float64), np.where(prints > 0, sentences, -1), references
 
 

@@ -1,6 +1,6 @@
 from typing import TypeAlias
 
-from .._support.arrays import Codes, Floats, Ints
+from .._support.arrays import Codes, Doubles, Floats, Ints
 from .._support.texts import TextLists
 from ..formats.batch import Sparse
 from .names import Names
@@ -17,6 +17,9 @@ def count(
     sources: TextLists | None = None,
 ) -> _Rows:
     """The indptr, indices and counts of each text's terms; src_c/terms.h explains them."""
+
+def agreement(counts: _Rows, bounds: Ints, votes: Doubles) -> Doubles:
+    """The (texts, 2) values of `features.terms.Agreement`. A text counts `votes` times."""
 
 def renumbered(indices: Codes, numbers: Codes) -> Codes:
     """numbers[indices], without the wider copy of the indices that NumPy would make."""

@@ -74,6 +74,39 @@ cdef inline int64_t copy_row(Rows source, int64_t row, Rows target, int64_t plac
     return place + size
 
 
+def agreement(counts, bounds, votes):
+    cdef Rows rows = as_rows(counts)
+    cdef int64_t texts = len(counts[0]) - 1, lists = len(bounds) - 1, entries = len(counts[1]), i, j, k
+    cdef int64_t known = counts[1].max(initial=0) + 1
+    as_code_indices(counts[1], entries, known)
+    cdef const int64_t *first = as_offsets(bounds, lists, texts)
+    cdef const double *vote = as_doubles(votes, texts)
+    result, sums = np.empty((texts, 2)), np.zeros(known)
+    cdef double *out = as_doubles(result, 2 * texts)
+    cdef double *total = as_doubles(sums, known)
+    cdef double voters, share, m, fraction, plain, squared
+    with nogil:
+        for i in range(lists):
+            voters = 0
+            for j in range(first[i], first[i + 1]):
+                voters += vote[j]
+                share = vote[j]
+                for k in range(rows.indptr[j], rows.indptr[j + 1]):
+                    total[rows.indices[k]] += share * rows.values[k]
+            share = 1 / voters
+            for j in range(first[i], first[i + 1]):
+                plain = squared = 0
+                for k in range(rows.indptr[j], rows.indptr[j + 1]):
+                    m = min(<double>rows.values[k], share * total[rows.indices[k]])
+                    fraction = m - <int32_t>m
+                    plain += m
+                    squared += m - fraction + fraction * fraction
+                out[2 * j], out[2 * j + 1] = <float>plain, <float>squared  # so that order breaks no tie
+            for k in range(rows.indptr[first[i]], rows.indptr[first[i + 1]]):
+                total[rows.indices[k]] = 0
+    return result
+
+
 def renumbered(indices, numbers):
     cdef int64_t count = len(indices), k
     cdef const int32_t *old = as_code_indices(indices, count, len(numbers))

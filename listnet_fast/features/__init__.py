@@ -19,6 +19,7 @@ BUILT_IN = {
     "order": "order.Order",
     "votes": "votes.Votes",
     "per-token": "length.PerToken",
+    "agreement": "terms.Agreement",
     "consensus": "consensus.Consensus",
     "consensus-bleu": "consensus.Aggregate",
     "consensus-chrf": "consensus.Aggregate",
@@ -55,11 +56,11 @@ PREFIXES = {
 }
 AUTO = "auto"
 # Those that only training can complete, and the others that each brings along.
-LEARNT = {"hit-rates": ("words", "bigrams"), AUTO: ("consensus", "votes", "words", "bigrams")}
+LEARNT = {"hit-rates": ("words", "bigrams"), AUTO: ("agreement", "votes", "words", "bigrams")}
 # Those that are added by default to lists that have no score.
 WITHOUT_SCORES = ("order", "votes", "length-deviation")
 # Those that `auto` also tries where lists have one score or none, so that the text must do more.
-WITH_FEW_SCORES = ("consensus-chrf", "chars")
+WITH_FEW_SCORES = ("consensus", "consensus-chrf", "chars")
 # The ways to choose a hypothesis without a model, and the feature that each chooses by.
 SELECTORS = {kind: kind for kind in BUILT_IN if kind.endswith(("-bleu", "-chrf"))}
 SELECTORS["majority"] = "votes"

@@ -7,13 +7,27 @@ import numpy as np
 from .._kernels import terms
 from .._kernels.names import Names
 from .._kernels.words import count_words
-from .._support.arrays import Ints
+from .._support.arrays import Codes, Doubles, Floats, Ints
 from .._support.texts import TextLists
 from .._support.tokenizers import Tokenizer, suitable_tokenizer
 from ..formats.base import Source
 from ..formats.batch import Batch
 from ..formats.schema import Schema
 from .base import Context, Feature, SparseRows
+
+_BOTH = "words,bigrams"
+
+
+def _has_both(context: Context) -> bool:
+    return {"words", "bigrams"} <= context.kinds
+
+
+def _words_and_bigrams(batch: Batch, context: Context) -> tuple[Ints, Codes, Floats]:
+    """Their counts in each text. Counting them together, and once for all who ask, is quicker."""
+    if _BOTH not in batch.counted:
+        names = batch.names if _has_both(context) else Names()
+        batch.counted[_BOTH] = terms.count(batch.words(context.tokenizer), _BOTH, names)
+    return batch.counted[_BOTH]
 
 
 class Terms(Feature):
@@ -23,12 +37,27 @@ class Terms(Feature):
 
     def compute(self, batch: Batch, context: Context) -> SparseRows | None:
         kind = self.spec.kind
-        if kind != "chars" and {"words", "bigrams"} <= context.kinds:  # it is quicker to count both
-            if kind == "bigrams":
-                return None
-            kind = "words,bigrams"
-        words = batch.words(context.tokenizer)
-        return SparseRows(terms.count(words, kind, batch.names), batch.text_of)
+        if kind == "chars" or not _has_both(context):
+            counts = terms.count(batch.words(context.tokenizer), kind, batch.names)
+            return SparseRows(counts, batch.text_of)
+        if kind == "bigrams":  # which come with the words
+            return None
+        return SparseRows(_words_and_bigrams(batch, context), batch.text_of)
+
+
+class Agreement(Feature):
+    """How far the list shares those words and bigrams of a hypothesis that it disagrees on.
+
+    With m the least of a term's count and its mean count, the columns are the sums of m, and of m
+    with its fraction squared. Together they can value a majority above two minorities.
+    """
+
+    width = 2
+
+    def compute(self, batch: Batch, context: Context) -> Doubles:
+        votes = np.bincount(batch.text_of, batch.votes()).astype(np.float64)
+        counts = _words_and_bigrams(batch, context)
+        return terms.agreement(counts, batch.texts.bounds, votes).take(batch.text_of, axis=0)
 
 
 class Lexicon(Terms):

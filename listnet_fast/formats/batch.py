@@ -89,6 +89,8 @@ class Batch:
     line_totals: Doubles | None = None  # by line, unless a parser has compared them
     line_files: Callable[[], Ints | None] = lambda: None  # by line, if several files are pooled
     answers: Callable[[], Texts | None] = lambda: None  # by row, if the input has such a field
+    # Terms by text, which one feature has counted and another may need.
+    counted: dict[str, tuple[Ints, Codes, Floats]] = field(default_factory=dict)
     _words: dict[Tokenizer, TextLists] = field(default_factory=dict)
 
     @classmethod

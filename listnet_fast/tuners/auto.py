@@ -24,7 +24,7 @@ from .options import ListNetOptions, TunerOptions
 from .validation import Trial
 
 _CANDIDATES = {
-    "consensus and votes": ("@consensus", "@consensus-chrf", "@votes"),
+    "consensus and votes": ("@agreement", "@consensus", "@consensus-chrf", "@votes"),
     "word hit rates": (COLUMNS,),
 }
 

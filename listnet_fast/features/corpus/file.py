@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
+import tempfile
 import zlib
 from types import ModuleType
 from typing import IO, Any, NamedTuple
@@ -57,7 +59,18 @@ def write(output: IO[bytes], header: Header, arrays: Arrays) -> None:
     """Equal contents give equal bytes."""
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     members = {"format": FORMAT, **_members(header), "crc32": _checksum(header, arrays)}
-    output.write(library().numpy.save(arrays, {_KEY: json.dumps(members)}))
+    safetensors = library()
+    with tempfile.TemporaryDirectory() as folder:  # `save` would hold two more copies in memory
+        path = os.path.join(folder, "model")
+        try:
+            safetensors.numpy.save_file(arrays, path, {_KEY: json.dumps(members)})
+        except safetensors.SafetensorError as error:
+            raise InputError(
+                f"cannot write the model in {tempfile.gettempdir()} ({error}); "
+                "set TMPDIR to a folder with room"
+            ) from error
+        with open(path, "rb") as saved:
+            shutil.copyfileobj(saved, output)
 
 
 def damaged(path: Path, cause: str) -> InputError:

@@ -1,11 +1,13 @@
 """A model's file is recognised, and whatever is wrong with it gives a clear error."""
 
+import io
 import pickle
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+from safetensors import SafetensorError
 from safetensors.numpy import save_file
 
 from listnet_fast._kernels.numbering import text_hashes
@@ -36,6 +38,16 @@ def test_a_cut_or_changed_file_is_refused(trained, tmp_path):
         path.write_bytes(broken)
         with pytest.raises(InputError, match=r"broken (is cut short or damaged|has the format)"):
             load(path)
+
+
+def test_a_full_temporary_folder_is_named(trained, monkeypatch):
+    def fail(*_):
+        raise SafetensorError("No space left on device")
+
+    header, arrays = file.read(trained("ibm").path)
+    monkeypatch.setattr("safetensors.numpy.save_file", fail)
+    with pytest.raises(InputError, match=r"No space left on device.*set TMPDIR"):
+        file.write(io.BytesIO(), header, arrays)
 
 
 def test_a_later_format_asks_for_an_upgrade(trained, tmp_path):

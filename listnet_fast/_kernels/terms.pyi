@@ -19,7 +19,7 @@ def count(
     """The indptr, indices and counts of each text's terms; src_c/terms.h explains them."""
 
 def agreement(counts: _Rows, bounds: Ints, votes: Doubles) -> Doubles:
-    """The (texts, 2) values of `features.terms.Agreement`. A text counts `votes` times."""
+    """The (texts, 3) values of `features.terms.Agreement`. A text counts `votes` times."""
 
 def renumbered(indices: Codes, numbers: Codes) -> Codes:
     """numbers[indices], without the wider copy of the indices that NumPy would make."""

@@ -1,6 +1,7 @@
 # distutils: sources = src_c/terms.c
 """Sparse word features."""
 
+from libc.math cimport sqrtf
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
@@ -81,10 +82,10 @@ def agreement(counts, bounds, votes):
     as_code_indices(counts[1], entries, known)
     cdef const int64_t *first = as_offsets(bounds, lists, texts)
     cdef const double *vote = as_doubles(votes, texts)
-    result, sums = np.empty((texts, 2)), np.zeros(known)
-    cdef double *out = as_doubles(result, 2 * texts)
+    result, sums = np.empty((texts, 3)), np.zeros(known)
+    cdef double *out = as_doubles(result, 3 * texts)
     cdef double *total = as_doubles(sums, known)
-    cdef double voters, share, m, fraction, plain, squared
+    cdef double voters, share, m, whole, plain, squares, roots
     with nogil:
         for i in range(lists):
             voters = 0
@@ -95,13 +96,15 @@ def agreement(counts, bounds, votes):
                     total[rows.indices[k]] += share * rows.values[k]
             share = 1 / voters
             for j in range(first[i], first[i + 1]):
-                plain = squared = 0
+                plain = squares = roots = 0
                 for k in range(rows.indptr[j], rows.indptr[j + 1]):
                     m = min(<double>rows.values[k], share * total[rows.indices[k]])
-                    fraction = m - <int32_t>m
+                    whole = <int32_t>m
                     plain += m
-                    squared += m - fraction + fraction * fraction
-                out[2 * j], out[2 * j + 1] = <float>plain, <float>squared  # so that order breaks no tie
+                    squares += whole + (m - whole) * (m - whole)
+                    roots += whole + sqrtf(m - whole)
+                # In single precision, so that the order of the terms breaks no tie.
+                out[3 * j], out[3 * j + 1], out[3 * j + 2] = <float>plain, <float>squares, <float>roots
             for k in range(rows.indptr[first[i]], rows.indptr[first[i + 1]]):
                 total[rows.indices[k]] = 0
     return result

@@ -48,11 +48,12 @@ class Terms(Feature):
 class Agreement(Feature):
     """How far the list shares those words and bigrams of a hypothesis that it disagrees on.
 
-    With m the least of a term's count and its mean count, the columns are the sums of m, and of m
-    with its fraction squared. Together they can value a majority above two minorities.
+    With m the lesser of a term's count and its mean count, the columns are the sums of m: as it is,
+    with its fraction squared, and with the root of its fraction. So a tuner can learn any curve
+    from the share of the list that has a term to the chance that it is right.
     """
 
-    width = 2
+    width = 3
 
     def compute(self, batch: Batch, context: Context) -> Doubles:
         votes = np.bincount(batch.text_of, batch.votes()).astype(np.float64)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 TOTAL = "@total"
 LENGTH = "@length"
+HIT_RATES = "@hit-rates"  # the dense feature that takes the place of counted terms in training
 ORDER = "@order"
 UNLABELLED = "@scores"
 SYSTEM = "system:"  # stands before a system's name in the feature that marks its hypotheses

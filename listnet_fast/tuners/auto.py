@@ -10,7 +10,7 @@ import numpy as np
 from .._support.arrays import Doubles, Flags
 from .._support.progress import Progress
 from ..errors import InputError
-from ..formats.schema import columns_of, places
+from ..formats.schema import HIT_RATES, columns_of, places
 from ..lists.container import Lists, summed
 from ..objectives.listnet import moments
 from . import recipe
@@ -18,14 +18,13 @@ from .base import Fit, Tuner, starting_point
 from .direction import regression
 from .evidence import lead
 from .folds import Folds
-from .hit_rates import COLUMNS
 from .learner import Learner
 from .options import ListNetOptions, TunerOptions
 from .validation import Trial
 
 _CANDIDATES = {
     "consensus and votes": ("@agreement", "@consensus", "@consensus-chrf", "@votes"),
-    "word hit rates": (COLUMNS,),
+    "word hit rates": (HIT_RATES,),
 }
 
 
@@ -69,7 +68,7 @@ def _negative_rates(lists: Lists, weights: Doubles) -> Flags:
     That arises on few lists, where leaving a list out of the counts pushes its own words' values
     the other way. Such a weight is held at 0.
     """
-    return _columns(lists, [COLUMNS]) & (weights[: lists.width] < 0)
+    return _columns(lists, [HIT_RATES]) & (weights[: lists.width] < 0)
 
 
 def _choose(learner: Learner, folds: Folds, full: Trial) -> tuple[Trial, Flags, list[str]]:
@@ -125,5 +124,5 @@ class _Pruner:
     def _pruned(self, weights: Doubles, covariance: Doubles, columns: Flags) -> Doubles:
         dense, sparse = np.split(weights, [len(columns)])
         removed = dense * (columns & self._free)
-        made_up = regression(covariance, covariance @ removed, self._free & ~columns)
+        made_up = regression(self._lists, covariance, covariance @ removed, self._free & ~columns)
         return np.append(dense - removed + made_up, sparse)

@@ -16,15 +16,15 @@ from ..objectives.listnet import moments
 from ..solvers.newton import MOST_FOR_NEWTON, solve
 from .base import starting_point
 from .options import TunerOptions
-from .refine import RIDGE
+from .refine import ridge_of
 
 _TILT = 0.5
 _EXPLAINED = 0.25  # of the variance; real lists show over 0.35, and eleven pooled runs about 0.1
 
 
-def regression(covariance: Doubles, with_target: Doubles, free: Flags) -> Doubles:
+def regression(lists: Lists, covariance: Doubles, with_target: Doubles, free: Flags) -> Doubles:
     """The dense weights that best predict a target, given its covariances with the features."""
-    ridged = covariance * (1 + RIDGE * np.eye(len(free)))
+    ridged = covariance * (1 + ridge_of(lists) * np.eye(len(free)))
     return solve(ridged * np.outer(free, free), with_target) * free
 
 
@@ -87,7 +87,7 @@ def _explaining_order(lists: Lists, free: Flags) -> Doubles:
     once, twice = (moments(ranked, zero, tilt) for tilt in (_TILT, 2 * _TILT))
     variance = math.expm1(twice.log_mass + uniform.entropy - 2 * once.log_mass)
     covariances = (once.mean - uniform.mean) * free
-    weights = regression(uniform.covariance, covariances, free)
+    weights = regression(lists, uniform.covariance, covariances, free)
     return weights if dot(weights, covariances) > _EXPLAINED * variance > 0 else zero
 
 

@@ -19,13 +19,12 @@ from .._support.texts import Texts
 from ..features import PREFIXES
 from ..features.references import COUNTED, IN_REFERENCE, marked_terms
 from ..formats.batch import Sparse
-from ..formats.schema import ColumnGroup
+from ..formats.schema import HIT_RATES, ColumnGroup
 from ..lists.container import Lists
 from ..lists.scales import with_feature_scales
 from ..lists.shard import Shard
 from .base import Fit
 
-COLUMNS = "@hit-rates"  # the name of the dense feature that takes the terms' place
 _OCCURRENCE_BYTES = 200  # for one term in one list, while the values are worked out
 _SHRINKAGE = 2  # imagined lists in which a term did as usual
 _DIGITS = 6  # of the largest weight of a term. More would only make the model's file longer
@@ -77,7 +76,7 @@ class HitRates:
             replace(
                 lists,
                 shards=lists.shards.apply_each(_with_columns, args),
-                groups=(*lists.groups, ColumnGroup(COLUMNS, len(self._values))),
+                groups=(*lists.groups, ColumnGroup(HIT_RATES, len(self._values))),
                 sparse_names=names.take(np.flatnonzero(self._others)),
             )
         )

@@ -8,16 +8,18 @@ import numpy as np
 
 from .._support.arrays import Doubles, Flags, dot
 from .._support.progress import Progress
+from ..formats.schema import HIT_RATES
 from ..lists.container import Lists
+from ..objectives.expected import ExpectedMetric
 from ..objectives.listnet import ListNet
 from ..solvers.lbfgs import lbfgs
-from ..solvers.newton import newton
+from ..solvers.newton import MOST_FOR_NEWTON, newton
 from ..solvers.problem import Penalty
 from .base import starting_point
 from .direction import UniformMoments, prior_weights, regression
 from .folds import Folds
 from .options import PenalisedOptions
-from .refine import RIDGE, Refinement, Stopping, calibrate_temperature, frozen_part
+from .refine import Refinement, Stopping, calibrate_temperature, frozen_part, ridge_of
 from .validation import Trial, best_trial
 
 _TOLERANCE = 1e-3  # of the ListNet loss; only the direction is kept
@@ -56,7 +58,8 @@ class Learner:
 
     def steps(self, l2: float) -> list[str]:
         averaged = [f"averaged with {self._known_name}"] if self.known.any() else []
-        return ["ListNet", *averaged, "temperature calibrated", self._refinement.step(l2)]
+        first = "ListNet, on shares of the corpus" if _targets_corpus(self.lists) else "ListNet"
+        return [first, *averaged, "temperature calibrated", self._refinement.step(l2)]
 
 
 def _start(lists: Lists, known: Doubles, free: Flags) -> Doubles:
@@ -73,17 +76,29 @@ def _start(lists: Lists, known: Doubles, free: Flags) -> Doubles:
     return calibrate_temperature(lists, uniform.unit(weights), uniform.entropy)
 
 
+def _targets_corpus(lists: Lists) -> bool:
+    """Whether features are sums over words, and could learn a sentence metric's taste in length."""
+    has_terms = lists.column(HIT_RATES) is not None
+    return has_terms and not lists.metric.from_targets and lists.width <= MOST_FOR_NEWTON
+
+
 def _listnet(uniform: UniformMoments, free: Flags) -> Doubles:
     """The dense weights for a target whose temperature is the metric's spread within lists."""
     lists, weights = uniform.lists.without_sparse(), np.zeros(len(free))
     width, free = lists.width, free[: lists.width]
     if not free.any():
         return weights
+    if _targets_corpus(lists):
+        # At a high temperature ListNet is least squares, and the covariances of the features with
+        # each hypothesis' share of the corpus metric are that metric's gradient at 0.
+        _, gradient = ExpectedMetric(lists)(weights[:width])
+        weights[:width] = regression(lists, uniform.covariance, -gradient, free)
+        return weights
     loss = ListNet(lists, 1 / lists.gain_spread)
     if len(uniform.covariance):
-        ridge = RIDGE * uniform.covariance.diagonal()
+        ridge = ridge_of(lists) * uniform.covariance.diagonal()
         # Newton's step from 0.
-        first = regression(uniform.covariance, loss.target - uniform.mean[:width], free)
+        first = regression(lists, uniform.covariance, loss.target - uniform.mean[:width], free)
         weights[:width] = newton(loss.curved, first, Penalty(ridge, free), _TOLERANCE, _STEPS)
     else:
         penalty = Penalty(width / lists.counts.rows, free)

@@ -10,6 +10,7 @@ import numpy as np
 
 from .._support.arrays import Doubles, Flags, dot
 from .._support.progress import Progress, quiet
+from ..formats.schema import HIT_RATES
 from ..lists.container import Lists
 from ..lists.magnitudes import sparse_magnitudes
 from ..objectives.expected import ExpectedMetric
@@ -21,13 +22,19 @@ from .base import starting_point
 from .options import PenalisedOptions
 
 PRIOR = 8.0  # the prior's precision, in units of the features' covariance in one list
-RIDGE = 1e-3  # added to correlations, so that collinear features get no huge opposite weights
+# Added to correlations, so that collinear features get no huge opposite weights.
+_RIDGE = 1e-3
+_RIDGE_WITH_TERMS = 0.03  # sums over the same words are all much alike
 _L2_BY_LIST = (128, 32, 8, 2, 0.5, 0.125, 0.03)  # the candidates, times the number of lists
 _CURVATURE = 0.03  # roughly the objective's, per unit of score variance; it sets the first step
 _STEPS = 20
 
 _ENTROPY = 0.5  # the share of a uniform choice's entropy that is left at the start
 _SHARPEST = 64.0  # lists with many equal scores never get there
+
+
+def ridge_of(lists: Lists) -> float:
+    return _RIDGE if lists.column(HIT_RATES) is None else _RIDGE_WITH_TERMS
 
 
 def calibrate_temperature(lists: Lists, weights: Doubles, uniform: float) -> Doubles:
@@ -103,7 +110,7 @@ class Refiner:
             return np.zeros((self.few, 0))
         lists = _as_far_as(lists, centre)
         covariance = moments(lists, centre[: lists.size], covariance=True).covariance
-        covariance *= np.outer(self.free, self.free) * (1 + RIDGE * np.eye(self.few))
+        covariance *= np.outer(self.free, self.free) * (1 + ridge_of(lists) * np.eye(self.few))
         return whitening(covariance) * self.free[:, None]
 
 

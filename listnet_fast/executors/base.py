@@ -58,6 +58,11 @@ class Shards(ABC):
             total += result
         return total
 
+    def abreast(self, tasks: int) -> tuple[int, Shards]:
+        """How many of these tasks, each with passes of its own, should run at once; and the shards
+        for them, with a share of the threads. Short passes keep the cores busier that way."""
+        return 1, self
+
     def implementation(self, kernel: Kernel) -> Kernel:
         """What to run in a compiled kernel's place: itself, except in the NumPy reference."""
         return kernel

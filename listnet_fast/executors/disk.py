@@ -107,5 +107,8 @@ class MappedShards(Shards):
     def apply_each(self, function: Callable[..., Shard], args: Sequence[tuple[Any, ...]]) -> Shards:
         return self._resident().apply_each(function, args)
 
+    def abreast(self, tasks: int) -> tuple[int, Shards]:
+        return self._resident().abreast(tasks)
+
     def merged(self, beside: int = 0) -> Shard:
         return self._resident().merged(beside)

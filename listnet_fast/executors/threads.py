@@ -35,6 +35,10 @@ class MemoryShards(Shards):
         changed = each(lambda i: function(self.shards[i], *args[i]), range(len(self)), threads)
         return type(self)(changed, self.threads, self.budget)
 
+    def abreast(self, tasks: int) -> tuple[int, Shards]:
+        count = min(tasks, self._useful_threads)
+        return count, type(self)(self.shards, self.threads // count, self.budget)
+
     def merged(self, beside: int = 0) -> Shard:
         self._reserve_for_merging(sum(shard.size for shard in self.shards) + beside)
         return Shard.concatenate(self.shards)

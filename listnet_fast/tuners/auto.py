@@ -106,10 +106,10 @@ class _Pruner:
     def __init__(self, learner: Learner, folds: Folds, trial: Trial) -> None:
         self._lists, self._folds = learner.lists, folds
         self._free = starting_point(learner.lists, learner.options)[1][: learner.lists.width]
-        self._covariances = [
-            moments(known, weights, covariance=True).covariance
-            for known, weights in zip(folds.known, trial.weights, strict=True)
-        ]
+        self._covariances = folds.each(
+            lambda k: moments(folds.known[k], trial.weights[k], covariance=True).covariance,
+            range(len(folds)),
+        )
 
     def without(self, trial: Trial, columns: Flags) -> Trial:
         """No weight of a hit rate is negative in the result."""

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from .._kernels import passes
 from .._support.arrays import Doubles, Floats, Ints
+from .._support.parallel import Item, Result, each
 from ..checks.overlap import sentence_groups
 from ..lists.container import Lists
 from ..lists.shard import Shard
@@ -18,6 +20,7 @@ _PLENTY = 500
 _WORTH_HALVING = 3_000_000  # dense values; fewer take no time that anyone would notice
 # Sentences for each weight. What more would teach is below the tolerance at which learning stops.
 _AMPLE = 5_000
+_FEW_WEIGHTS = 10_000  # with more, solving for several folds at once would take too much memory
 
 
 class Folds:
@@ -32,11 +35,17 @@ class Folds:
         count = 2 if is_large else 3
         rounds, fold_of = np.divmod(places, count)
         taught = rounds % max((count - 1) * rounds.max() // (_AMPLE * lists.size), 1) == 0
-        self.known = [lists.select(taught & (fold_of != k)) for k in range(count)]
+        self._abreast, shared = lists.shards.abreast(count if lists.size <= _FEW_WEIGHTS else 1)
+        learning = replace(lists, shards=shared)
+        self.known = [learning.select(taught & (fold_of != k)) for k in range(count)]
         self.unseen = [lists.select(fold_of == k) for k in range(count)]
 
     def __len__(self) -> int:
         return len(self.known)
+
+    def each(self, function: Callable[[Item], Result], by_fold: Sequence[Item]) -> list[Result]:
+        """Maps work on the `known` lists over the folds, side by side where that is quicker."""
+        return each(function, by_fold, self._abreast)
 
     def held_out(self, weights: Sequence[Doubles]) -> Floats:
         """The (statistics, lists) of what each fold's weights choose from its unseen lists."""

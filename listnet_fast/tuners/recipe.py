@@ -75,7 +75,7 @@ def _held_out_rule(learner: Learner, folds: Folds, rule: Rule) -> Floats:
     """A rule that was picked from the features is picked again for each fold, or it would cheat."""
     rules: Sequence[Rule] = [rule] * len(folds)
     if rule.is_picked:
-        rules = [strongest_rule(known, learner.options) for known in folds.known]
+        rules = folds.each(lambda known: strongest_rule(known, learner.options), folds.known)
     return folds.held_out([learner.lists.from_raw(each.weights) for each in rules])
 
 

@@ -34,7 +34,9 @@ class Trial(NamedTuple):
 def best_trial(folds: Folds, path: Path, strengths: Sequence[float], progress: Progress) -> Trial:
     """That of the falling `strengths` with the best held-out metric; the strongest on a tie."""
     metric, values = folds.known[0].metric, list[float]()
-    for l2, *weights in zip(strengths, *map(path, folds.known), strict=True):
+    paths = list(map(path, folds.known))
+    for l2 in strengths:
+        weights = folds.each(next, paths)
         stats = folds.held_out(weights)
         values.append(metric.sign * metric.corpus(summed(stats)))
         if np.argmax(values) == len(values) - 1:

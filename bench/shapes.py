@@ -60,6 +60,10 @@ def _lists(shape: Shape) -> Iterator[tuple[list[str], list[str]]]:
         yield texts[: shape.references], lines
 
 
+def _word(number: int) -> str:
+    return str(number).translate(str.maketrans("0123456789", "ABCDEFGHIJ"))
+
+
 def made(folder: Path, shape: Shape) -> tuple[Path, list[Path]]:
     """The n-best file and the files of references."""
     lists, size = [], 0
@@ -73,14 +77,15 @@ def made(folder: Path, shape: Shape) -> tuple[Path, list[Path]]:
         for number in count():
             references, lines = lists[number % len(lists)]
             # A copy gets a word of its own, or it would be a repeat, or the same sentence again.
-            file.write((b"%d ||| w%d " % (0 if shape.one_list else number, number)).join(lines))
+            start = f"{0 if shape.one_list else number} ||| {_word(number)} "
+            file.write(start.encode().join(lines))
             written.append(references)
             if file.tell() >= _BYTES:
                 break
     refs = [folder / f"shape.ref{k}" for k in range(shape.references)]
     for k, path in enumerate(refs):
         sentences = written[:1] if shape.one_list else written
-        path.write_text("".join(f"w{i} {x[k]}\n" for i, x in enumerate(sentences)), "utf-8")
+        path.write_text("".join(f"{_word(i)} {x[k]}\n" for i, x in enumerate(sentences)), "utf-8")
     return nbest, refs
 
 

@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #if defined(__SSE2__)
 #include <emmintrin.h>
 #endif
@@ -136,7 +137,13 @@ LF_INLINE void *lf_reserve(lf_buffer *buffer, size_t size) {
 
 /* Makes room for `size` bytes and sets them to zero. */
 LF_INLINE void *lf_zeroed(lf_buffer *buffer, size_t size) {
-    return lf_reserve(buffer, size) ? memset(buffer->data, 0, size) : NULL;
+    if (!lf_reserve(buffer, size)) return NULL;
+#ifdef MADV_HUGEPAGE
+    /* In small pages, nearly every look-up in a large hash table would first have to find its page. */
+    enum { PAGE = 4096, LARGE = 4 << 20 };
+    if (size >= LARGE) madvise((uint8_t *)buffer->data + -(uintptr_t)buffer->data % PAGE, size - PAGE, MADV_HUGEPAGE);
+#endif
+    return memset(buffer->data, 0, size);
 }
 
 #endif

@@ -2,7 +2,7 @@
 
 from .block cimport Block, Rows, add_weighted_sums, list_scores
 from .checked cimport *
-from .vector cimport TILE, on_grid
+from .vector cimport LANES, TILE, on_grid
 
 import numpy as np
 
@@ -88,6 +88,20 @@ def variances(shard):
     return result
 
 
+cdef inline int64_t extreme(const Rows *rows, const float *x, int64_t n, float sign, float *scratch) noexcept nogil:
+    """The earliest place of the highest sign * x."""
+    cdef int64_t j, best = 0
+    cdef float top = sign * x[0], value
+    if n > LANES // 2:
+        rows.simd.scores(x, 0, 1, n, &sign, False, scratch)
+        return rows.simd.argmax(scratch, n)
+    for j in range(1, n):  # too few for a vector to pay
+        value = sign * x[j]
+        best += (j - best) * (value > top)
+        top = max(top, value)
+    return best
+
+
 def single_feature_changes(shard, weights, slopes):
     cdef Block block = shard.block
     cdef const Rows *rows = &block.rows
@@ -101,15 +115,13 @@ def single_feature_changes(shard, weights, slopes):
     cdef double *out
     cdef const float *stats
     cdef double change, gain
-    cdef float sign
     with nogil:
         for i in range(rows.lists):
             n = list_scores(rows, i, w, s)
             usual, stats = rows.simd.argmax(s, n), rows.stats + rows.start[i]
             for rule in range(2 * rows.width):
-                sign = -1 if rule % 2 else 1
-                rows.simd.scores(rows.dense + rule // 2 * rows.stride + rows.start[i], 0, 1, n, &sign, False, s)
-                chosen, out, gain = rows.simd.argmax(s, n), sums + rule * (depth + 1), 0
+                chosen = extreme(rows, rows.dense + rule // 2 * rows.stride + rows.start[i], n, -1 if rule % 2 else 1, s)
+                out, gain = sums + rule * (depth + 1), 0
                 if chosen == usual:
                     continue
                 for k in range(depth):

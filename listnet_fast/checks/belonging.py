@@ -30,6 +30,7 @@ _ENOUGH_AGAINST, _ENOUGH_FOR = 5.0, -3.0  # in nats
 _ENOUGH_AMONG_MANY = 7.0  # for one of many places in a list
 _ENOUGH_IN_A_STRETCH, _LONG_STRETCH = 12.0, 30
 _FEW_KNOWN_WORDS, _ENOUGH_WORDS = 0.1, 200
+_TELLING_BYTES = 2_000  # where references are longer, so much of each text shows enough
 
 
 class _Trials(NamedTuple):
@@ -98,8 +99,10 @@ class _Comparison:
         around = (places[:, None] + self._shifts) % len(references)
         needed, partners = np.unique(around, return_inverse=True)
         references = references.take(needed)
-        tokenizer = Tokenizer(suitable_tokenizer(references), lowercase=True)
-        words = tokenizer(Texts.concatenate([references, sample.texts.take(lines)]))
+        texts = Texts.concatenate([references, sample.texts.take(lines)])
+        if references.offsets[-1] > _TELLING_BYTES * len(references):
+            texts = _beginnings(texts)
+        words = Tokenizer(suitable_tokenizer(references), lowercase=True)(texts)
         self._terms, self._references = terms_of(words), len(needed)
         owners = np.searchsorted(sample.bounds, lines, side="right") - 1
         partners = partners.reshape(around.shape)[owners]
@@ -118,6 +121,14 @@ class _Comparison:
         known[terms[: offsets[self._references] : 2]] = True
         used[terms[offsets[self._references] :: 2]] = True
         return float(known[used].mean()) if used.sum() >= _ENOUGH_WORDS else 1.0
+
+
+def _beginnings(texts: Texts) -> Texts:
+    starts, ends = texts.offsets[:-1], texts.offsets[1:]
+    stops = np.minimum(starts + _TELLING_BYTES, ends)
+    while (inside := (stops < ends) & (texts.data[stops] >> 6 == 0b10)).any():  # a UTF-8 character
+        stops += inside
+    return Texts.spans(texts.data, starts, stops)
 
 
 def _stock_answers(sample: Sample) -> Flags:
@@ -139,7 +150,9 @@ def check_references(
     """
     sizes, firsts = np.diff(references.bounds), sample.bounds[:-1]
     for k in range(len(names) if len(names) > 1 else min(int(sizes.max()), 4)):
-        texts = references.texts.take(references.bounds[:-1] + np.minimum(k, sizes - 1))
+        texts = references.texts
+        if (sizes != 1).any():
+            texts = texts.take(references.bounds[:-1] + np.minimum(k, sizes - 1))
         if len(texts) > 1 and (hashes(texts) == hashes(texts.part(0, 1))).all():
             continue  # then any line would do
         lines = firsts if k else np.arange(len(sample.texts))

@@ -17,7 +17,7 @@ from .shard import Shard
 def with_feature_scales(lists: Lists) -> Lists:
     """The lists with their spreads measured, and scaled by them."""
     variances = lists.shards.implementation(passes.variances)
-    spreads = spread.spreads(lists.sum(_histogram, variances), len(lists))
+    spreads = spread.spreads(lists.map(_histogram, variances), lists.width + 1, len(lists))
     lows, highs = zip(*lists.map(_range), strict=True)
     return replace(
         lists,
@@ -28,7 +28,7 @@ def with_feature_scales(lists: Lists) -> Lists:
     ).scaled(1 / np.where(spreads[:-1] > 0, spreads[:-1], 1))
 
 
-def _histogram(shard: Shard, variances: Callable[[Shard], Doubles]) -> Doubles:
+def _histogram(shard: Shard, variances: Callable[[Shard], Doubles]) -> tuple[slice, Doubles]:
     return spread.histogram(variances(shard))
 
 

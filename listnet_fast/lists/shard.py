@@ -49,7 +49,7 @@ class Shard:
             sparse = sparse.take(kept)
             sparse.values[~np.isfinite(sparse.values)] = 0  # in a list with no usable row
         ids = np.arange(batch.first, batch.first + len(batch))
-        first = stats[:, columns[batch.bounds[:-1]]]
+        first = stats.take(columns[batch.bounds[:-1]], axis=1)
         return cls(
             ids,
             bounds[:-1],
@@ -125,7 +125,7 @@ class Shard:
             ids=self.ids[mine],
             start=self.start[mine],
             stop=self.stop[mine],
-            first=self.first[:, mine],
+            first=self.first.compress(mine, axis=1),
         )
 
     def scaled(self, scale: Doubles, unit: float) -> Shard:

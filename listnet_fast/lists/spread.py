@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from .._support.arrays import Doubles
@@ -11,26 +13,27 @@ _TYPICAL = 0.98  # the share of lists that are taken to be ordinary
 _MARGIN = 10  # a list is wild if its variance is this many octaves above theirs
 
 
-def histogram(variances: Doubles) -> Doubles:
-    """The count and the sum of each row's non-zero variances, octave by octave.
+def histogram(variances: Doubles) -> tuple[slice, Doubles]:
+    """Some octaves, and in each the count and the sum of each row's non-zero variances.
 
     Within an octave numbers of 24 bits add exactly, so histograms can be summed in any order.
     """
     fraction, exponent = np.frexp(variances)
-    cells = (
-        np.clip(exponent + _OCTAVES // 2, 0, _OCTAVES - 1)
-        + _OCTAVES * np.arange(len(variances))[:, None]
-    )
+    octaves = np.clip(exponent + _OCTAVES // 2, 0, _OCTAVES - 1)
+    lowest = int(octaves.min(initial=_OCTAVES // 2))
+    width = int(octaves.max(initial=_OCTAVES // 2)) + 1 - lowest
+    cells = (octaves + (width * np.arange(len(variances)) - lowest)[:, None]).ravel()
     amounts = (fraction > 0, fraction.astype(np.float32))
-    return np.stack(
-        [np.bincount(cells.ravel(), x.ravel(), _OCTAVES * len(variances)) for x in amounts],
-        dtype=np.float64,  # of no lists, bincount gives integers
-    )
+    sums = [np.bincount(cells, x.ravel(), width * len(variances)) for x in amounts]
+    return slice(lowest, lowest + width), np.reshape(sums, (2, len(variances), width))
 
 
-def spreads(summed: Doubles, lists: int) -> Doubles:
+def spreads(histograms: Iterable[tuple[slice, Doubles]], rows: int, lists: int) -> Doubles:
     """Each row's root mean variance; 0 for one that varies in no list."""
-    counts, fractions = summed.reshape(2, -1, _OCTAVES)
+    summed = np.zeros((2, rows, _OCTAVES))
+    for place, part in histograms:
+        summed[:, :, place] += part
+    counts, fractions = summed
     below = counts.cumsum(axis=1)
     octaves = np.arange(_OCTAVES)
     tame = octaves <= (below >= _TYPICAL * below[:, -1:]).argmax(axis=1)[:, None] + _MARGIN

@@ -78,7 +78,8 @@ def _joined(scans: Sequence[Scan], names: Names | None) -> Ints:
     """The (id, offset, line, rows) of each run, which do not show where one scan ended."""
     found, line = [np.empty((0, 4), np.int64)], 1
     for scan in scans:
-        runs = _runs_of(scan) + np.array([0, 0, line, 0])
+        runs = _runs_of(scan).copy()
+        runs[:, 2] += line
         if names is not None and len(runs):
             ids = Texts(np.frombuffer(scan.ids, np.uint8), np.frombuffer(scan.id_offsets, np.int64))
             runs[:, 0] = names.add(ids)[runs[:, 0]]

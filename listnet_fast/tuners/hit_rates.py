@@ -77,6 +77,7 @@ class HitRates:
                 lists,
                 shards=lists.shards.apply_each(_with_columns, args),
                 groups=(*lists.groups, ColumnGroup(HIT_RATES, len(self._values))),
+                scale=np.append(lists.scale, np.ones(len(self._values))),
                 sparse_names=names.take(np.flatnonzero(self._others)),
             )
         )

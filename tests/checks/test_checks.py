@@ -41,6 +41,23 @@ def test_one_shifted_system_among_several(run, dev):
     assert "number 3 among the hypotheses" in run(*TRAIN, fails=True).err
 
 
+@pytest.mark.parametrize("shift", [0, 1])
+def test_long_references_are_judged_by_their_beginnings(run, shift):
+    rng = np.random.default_rng(0)
+    refs = [
+        [f"{'aéЖ'[k % 3]}ß{'ü' * (k % 4)}x{k}y" for k in row]
+        for row in rng.integers(5000, size=(40, 400))
+    ]
+    refs = [["the", *words] for words in refs]
+    lines = [
+        f"{i} ||| {' '.join(x[: 300 + j])} ||| f= {j}" for i, x in enumerate(refs) for j in (0, 9)
+    ]
+    write_lines("nbest", lines)
+    write_lines("ref", map(" ".join, refs[shift:] + refs[:shift]))
+    done = run("score", "--nbest", "nbest", "--ref", "ref", fails=bool(shift))
+    assert ("1 line earlier suit better" in done.err) == bool(shift)
+
+
 def test_references_in_another_language(run, dev):
     write_lines("dev.ref", [ref.replace("w", "ш") for ref in dev.refs])
     assert "hardly a word" in run(*TRAIN, fails=True).err

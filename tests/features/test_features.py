@@ -125,6 +125,29 @@ def test_terms_equal_plain_counts(kind, varying):
     assert found == expected
 
 
+def test_words_and_bigrams_together_equal_each_alone():
+    words = Tokenizer("none").groups(TextLists.of(generated_text.lists(17, 60)[0]))
+
+    def counted(kind):
+        indptr, indices, values = terms.count(words, kind, names := Names())
+        spelt = list(names.texts())
+        return [[(spelt[indices[k]], values[k]) for k in range(*r)] for r in pairwise(indptr)]
+
+    apart = zip(counted("words"), counted("bigrams"), strict=True)
+    assert counted("words,bigrams") == [first + second for first, second in apart]
+
+
+def test_agreement_equals_a_plain_count(columns):
+    texts = ["a a b c", "a b c", "a a a c", "d b c", "a b c"]
+    found = columns("agreement", with_totals([4, 3, 2, 1, 3], texts))
+    counts = [Counter([*x.split(), *pairwise(["<s>", *x.split(), "</s>"])]) for x in texts]
+    for own, values in zip(counts, found.T, strict=True):
+        varying = [term for term in own if any(other[term] != own[term] for other in counts)]
+        clipped = np.array([min(own[t], np.mean([c[t] for c in counts])) for t in varying])
+        expected = [(clipped // 1 + (clipped % 1) ** power).sum() for power in (1, 2, 0.5)]
+        assert values == pytest.approx(expected)
+
+
 def test_the_lexicon_refuses_a_huge_list():
     long = "".join(f"w{n} " for n in range(3000))
     with pytest.raises(InputError, match="past the limit of 5,000,000 pairs"):

@@ -20,6 +20,8 @@ from .options import TunerOptions
 from .rules import gain_over
 from .total import without_total
 
+_DIVERGED = 1e30  # a scaled weight at which scores are about to overflow single precision
+
 
 def tuner_of(options: TunerOptions) -> Tuner:
     tuner: Tuner = import_module(f"{__package__}.{options.method}").tune
@@ -60,7 +62,7 @@ def tune(lists: Lists, options: TunerOptions, progress: Progress = quiet) -> Fit
 
 def _finished(fit: Fit, lists: Lists, options: TunerOptions) -> Fit:
     """With frozen weights exactly as given, and without a total that is only the features' sum."""
-    if not np.isfinite(fit.weights).all():
+    if not (np.abs(lists.from_raw(fit.weights)) < _DIVERGED).all():
         raise InputError("training diverged; try a lower --rate or a higher --l2")
     start, free = starting_point(lists, options)
     fit = fit._replace(weights=np.where(free, fit.weights, start))

@@ -13,6 +13,7 @@ import pytest
 from planted import write_lines
 from sacrebleu import CHRF
 
+import listnet_fast as lf
 from listnet_fast._kernels import terms
 from listnet_fast._kernels.names import Names
 from listnet_fast._support.texts import TextLists
@@ -23,8 +24,11 @@ from listnet_fast.features import BUILT_IN
 from listnet_fast.features.feature_set import FeatureSet, load_features
 from listnet_fast.formats.input import Input
 from listnet_fast.formats.opening import open_source
+from listnet_fast.lists.container import summed
 from listnet_fast.lists.preprocessing import FeatureSpec, Preprocessing
 from listnet_fast.loading.inspection import inspect
+from listnet_fast.pipelines.train import tuner_options
+from listnet_fast.tuners.run import tune
 
 TEXTS = ["a b c", "a b", "b c d e", ""]
 
@@ -157,9 +161,12 @@ def test_the_lexicon_refuses_a_huge_list():
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_rescore_recomputes_the_feature(run, dev, name):
     files = ("--nbest", "dev.nbest", "--src", "dev.ref")
-    summary = run("train", *files, "--ref", "dev.ref", "--add", name, "--out", "model.json").err
+    run("train", *files, "--ref", "dev.ref", "--add", name, "--out", "model.json")
     assert name in json.loads(Path("model.json").read_text())["reading"]["features"]
-    assert f"{dev.bleu(run('rescore', *files, '--model', 'model.json').lines):.2f}" in summary
+    lists = lf.read(Input("dev.nbest", "dev.ref", src="dev.ref"), add=name)
+    in_training = lists.metric.corpus(summed(tune(lists, tuner_options()).best_stats(lists)))
+    chosen = run("rescore", *files, "--model", "model.json").lines
+    assert dev.bleu(chosen) == pytest.approx(in_training)
 
 
 def test_a_lexicon_learns_what_depends_on_the_source(run):

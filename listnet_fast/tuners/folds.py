@@ -17,7 +17,7 @@ from ..lists.shard import Shard
 _FEWEST = 9  # sentences, for three folds
 # From so many lists on, halves teach nearly as much as two thirds do, in half the time.
 _PLENTY = 500
-_WORTH_HALVING = 3_000_000  # dense values; fewer take no time that anyone would notice
+_WORTH_HALVING = 3_000_000  # feature values; fewer take no time that anyone would notice
 # Sentences for each weight. What more would teach is below the tolerance at which learning stops.
 _AMPLE = 5_000
 _FEW_WEIGHTS = 10_000  # with more, solving for several folds at once would take too much memory
@@ -31,7 +31,7 @@ class Folds:
         places = _places(lists)
         if places is None:
             return
-        is_large = len(lists) >= _PLENTY and lists.counts.rows * lists.width >= _WORTH_HALVING
+        is_large = len(lists) >= _PLENTY and sum(lists.map(_values)) >= _WORTH_HALVING
         count = 2 if is_large else 3
         rounds, fold_of = np.divmod(places, count)
         taught = rounds % max((count - 1) * rounds.max() // (_AMPLE * lists.size), 1) == 0
@@ -69,6 +69,14 @@ def _places(lists: Lists) -> Ints | None:
     places = np.empty(len(groups), np.int64)
     places[leaders[np.lexsort(by_sentence)]] = np.arange(len(leaders))
     return places[groups]
+
+
+def _values(shard: Shard) -> int:
+    """How many feature values its lists have."""
+    dense = len(shard.dense) * int((shard.stop - shard.start).sum())
+    if shard.sparse is None:
+        return dense
+    return dense + int((shard.sparse.indptr[shard.stop] - shard.sparse.indptr[shard.start]).sum())
 
 
 def _variation(shard: Shard, variances: Callable[[Shard], Doubles]) -> Doubles:

@@ -93,6 +93,8 @@ def sacrebleu_tokenizer(name: str) -> Callable[[str], str]:
 def suitable_tokenizer(texts: Texts) -> str:
     """13a, unless the texts are in a script without spaces and have not been segmented."""
     sample = texts.take(np.arange(0, len(texts), len(texts) // 256 + 1), b"\n").joined().tobytes()
+    if sample.isascii():
+        return "13a"
     codes = np.frombuffer(sample.decode().encode("utf-32-le"), np.uint32)
 
     def within(blocks: tuple[tuple[int, int], ...]) -> Flags:

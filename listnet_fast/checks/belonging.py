@@ -30,7 +30,7 @@ _ENOUGH_AGAINST, _ENOUGH_FOR = 5.0, -3.0  # in nats
 _ENOUGH_AMONG_MANY = 7.0  # for one of many places in a list
 _ENOUGH_IN_A_STRETCH, _LONG_STRETCH = 12.0, 30
 _FEW_KNOWN_WORDS, _ENOUGH_WORDS = 0.1, 200
-_TELLING_BYTES = 2_000  # where references are longer, so much of each text shows enough
+_TELLING_BYTES = 1_000  # where references are longer, so much of each text shows enough
 
 
 class _Trials(NamedTuple):

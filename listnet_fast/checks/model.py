@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -60,25 +61,35 @@ class _Measures:
         sums: Doubles = np.einsum("ld,ldc->c", self._unit[:, :, column], self._unit)
         return sums / varying
 
-    def profile(self, column: int) -> FeatureProfile:
-        values, varying = (
-            self.x[:, :, column][self.counted[:, :, column]],
-            self.spreads[:, column] > 0,
-        )
-        positive, negative = np.count_nonzero(values > 0), np.count_nonzero(values < 0)
-        profile = FeatureProfile(present=_rounded((positive + negative) / max(len(values), 1)))
-        if min(positive, negative) <= 0.02 * len(values):
-            profile = profile._replace(sign=int(np.sign(positive - negative)))
-        if not varying.any():
-            return profile
-        logarithms = np.log(self.spreads[varying, column])
-        return profile._replace(
-            spread=_rounded(np.exp(logarithms.mean())),
-            size=_rounded(np.exp(np.log(self.sizes[varying, column]).mean())),
-            scatter=_rounded(logarithms.std()),
-            lists=int(varying.sum()),
-            varies=_rounded(np.mean(self.x[:, 0, column] != self.x[:, 1, column])),
-        )
+    @cached_property
+    def profiles(self) -> list[FeatureProfile]:
+        """By column. All are measured at once, since there may be thousands."""
+        positive, negative = (np.count_nonzero(x, axis=(0, 1)) for x in (self.x > 0, self.x < 0))
+        values, varying = self.counted.sum(axis=(0, 1)), self.spreads > 0
+        lists = varying.sum(axis=0)
+
+        def mean_where_varying(by_list: Doubles) -> Doubles:
+            means: Doubles = (by_list * varying).sum(axis=0) / np.maximum(lists, 1)
+            return means
+
+        spreads, sizes = (np.log(np.where(varying, x, 1)) for x in (self.spreads, self.sizes))
+        spread, size = mean_where_varying(spreads), mean_where_varying(sizes)
+        scatter = np.sqrt(mean_where_varying(np.square(spreads - spread)))
+        varies = (self.x[:, 0] != self.x[:, 1]).sum(axis=0) / max(len(self.x), 1)
+        present = (positive + negative) / np.maximum(values, 1)
+        signs = np.sign(positive - negative) * (np.minimum(positive, negative) <= 0.02 * values)
+        found = []
+        for k in range(len(self.names)):
+            found.append(FeatureProfile(present=_rounded(present[k]), sign=int(signs[k])))
+            if lists[k]:
+                found[k] = found[k]._replace(
+                    spread=_rounded(math.exp(spread[k])),
+                    size=_rounded(math.exp(size[k])),
+                    scatter=_rounded(scatter[k]),
+                    lists=int(lists[k]),
+                    varies=_rounded(varies[k]),
+                )
+        return found
 
     def with_partner(self, column: int, profile: FeatureProfile) -> FeatureProfile:
         """A feature with values of both signs shows its direction only by its company."""
@@ -104,7 +115,7 @@ def _rounded(value: float) -> float:
 def profiles_of(sample: Sample, schema: Schema) -> dict[str, FeatureProfile]:
     measures = _Measures(sample, schema)
     return {
-        name: measures.with_partner(column, measures.profile(column))
+        name: measures.with_partner(column, measures.profiles[column])
         for column, name in enumerate(measures.names)
     }
 
@@ -130,7 +141,7 @@ def _first_difference(expected: Mapping[str, FeatureProfile], measures: _Measure
     if not lists:
         return ""
     for name, trained in expected.items():
-        found = measures.profile(columns[name]) if name in columns else FeatureProfile()
+        found = measures.profiles[columns[name]] if name in columns else FeatureProfile()
         if name in columns and trained.partner in columns:
             correlation = measures.correlations(columns[name])[columns[trained.partner]]
             found = found._replace(correlation=correlation)

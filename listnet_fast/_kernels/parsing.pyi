@@ -51,7 +51,7 @@ def collect(data: Bytes, list_starts: Ints, key: str) -> TextLists:
     """The strings that each list's JSON lines hold under "references" or "source"."""
 
 def check_texts(texts: Texts) -> None:
-    """Raises a `Fault` whose place is the first text that is past the limits."""
+    """Raises a `Fault` whose place is the first text that is past the limits, or no UTF-8."""
 
 def clean(texts: Texts, cleaning: int) -> Texts:
     """The texts without the marks in `cleaning`, a sum of values of `CLEANING`."""

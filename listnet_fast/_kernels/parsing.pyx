@@ -339,11 +339,13 @@ def collect(data, list_starts, str key):
 
 def check_texts(texts):
     cdef lf_texts view = as_texts(texts)
-    cdef int64_t i
-    for i in range(view.count):
-        fault = lf_check_text(lf_span(view.data + view.offsets[i], view.data + view.offsets[i + 1]), False)
-        if fault:
-            check(fault, 0, (i,))
+    cdef int64_t i = 0
+    cdef lf_fault fault = LF_FINE
+    with nogil:
+        while i < view.count and not fault:
+            fault = lf_check_text(lf_span(view.data + view.offsets[i], view.data + view.offsets[i + 1]), True)
+            i += 1
+    check(fault, 0, (i - 1,))
 
 
 def clean(texts, int cleaning):

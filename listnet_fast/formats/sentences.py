@@ -13,7 +13,7 @@ from .._support.arrays import Ints, offsets_of
 from .._support.texts import TextLists, Texts
 from ..errors import InputError, at, note, quoted
 from .base import Source
-from .speech.archive import check_utf8, whole_lines
+from .speech.archive import whole_lines
 from .streams import LONE_CR, NOT_UTF8, Path, ends_lines_with_cr, name_of, read_chunks
 from .text.faults import explain
 from .wrappers import Entry, Wrappers, keyed_entries, manifest_texts, tab_columns, trn_entries
@@ -38,7 +38,6 @@ def lines_in(path: Path, encoding: str) -> Iterator[Texts]:
     for piece in whole_lines(read_chunks(path, encoding), name):
         if not count and b"\0" in piece[:4]:
             raise at(name, 1, NOT_UTF8)
-        check_utf8(piece, name, count + 1)
         if not count and ends_lines_with_cr(piece[:-1]):
             raise at(name, 1, LONE_CR)
         lines = Texts.spans(piece, *keyed.line_spans(piece))

@@ -5,22 +5,23 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .._support.arrays import Bytes, Doubles, Ints, offsets_of
+from .._support.parallel import each
 from .._support.texts import Texts
 from ..errors import InputError
 from .base import AddedFeatures, Format, Opening, Source
 from .batch import Batch
 from .schema import SYSTEM, ColumnGroup, feature_name
-from .sentences import common_length, lines_in
-from .store import Store, Stretches
+from .sentences import common_length, lines_in, read_lines
+from .store import IN_MEMORY, Store, Stretches
 from .stored import StoredSource
-from .streams import Path, name_of
+from .streams import Path, is_compressed, name_of
 from .text import writing
 
 if TYPE_CHECKING:
@@ -109,7 +110,7 @@ def open_systems(opening: Opening) -> SystemsSource:
     if count > 1:
         raise InputError(f"{count} files of --systems would be {name}; give each as NAME=FILE")
     order, store = _order_of(features, opening.required), Store(opening)
-    sizes, filled = zip(*(_store_lines(path, files.encoding, store) for path in paths), strict=True)
+    sizes, filled = zip(*(_store_lines(x, store) for x in _read(paths, opening)), strict=True)
     lines = list(map(len, sizes))
     count = common_length(lines, filled, list(map(name_of, paths)))
     # There is a row and a column for every line, so they take the smallest type.
@@ -140,10 +141,19 @@ def open_systems(opening: Opening) -> SystemsSource:
     )
 
 
-def _store_lines(path: Path, encoding: str, store: Store) -> tuple[Ints, int]:
+def _read(paths: Sequence[Path], opening: Opening) -> Sequence[Iterable[Texts]]:
+    """Each file's lines in pieces. Those that stay in memory are read whole, and side by side."""
+    encoding = opening.input.encoding
+    are_plain = all(x != "-" and os.path.isfile(x) and not is_compressed(x) for x in paths)
+    if opening.saves_memory or not are_plain or sum(map(os.path.getsize, paths)) > IN_MEMORY:
+        return [lines_in(path, encoding) for path in paths]
+    return each(lambda path: [read_lines(path, encoding)], paths, opening.threads)
+
+
+def _store_lines(pieces: Iterable[Texts], store: Store) -> tuple[Ints, int]:
     """The size of each line, and how many there are up to the last that is not blank."""
     sizes, first, filled = [], store.rows, 0
-    for lines in lines_in(path, encoding):
+    for lines in pieces:
         if count := len(lines.without_blank_ending()):
             filled = store.rows - first + count
         store.append([], lines)

@@ -79,7 +79,9 @@ def _choose(learner: Learner, folds: Folds, full: Trial) -> tuple[Trial, Flags, 
     """
     lists, metric, pruner = learner.lists, learner.lists.metric, _Pruner(learner, folds, full)
     gone, doubted = np.zeros((2, lists.width), np.bool_)
-    trial, steps = pruner.without(full, gone), []
+    trial, steps = full, []
+    if _negative_rates(lists, np.mean(full.weights, axis=0)).any():
+        trial = pruner.without(full, gone)
     for name, features in _CANDIDATES.items():
         columns = _columns(lists, features)
         without = pruner.without(trial, gone | columns)
@@ -88,7 +90,9 @@ def _choose(learner: Learner, folds: Folds, full: Trial) -> tuple[Trial, Flags, 
         share = float(np.clip((1 + z) / 2, 0, 1)) if z else 0  # which is so if nothing changes
         verdict = {0.0: "dropped", 1.0: "kept"}.get(share, f"{share:.0%} kept")
         steps.append(f"{name} {verdict}: {metric.sign * gain + 0.0:+.2g} in cross-validation")
-        if share < 1:
+        if share == 0:
+            trial = without
+        elif share < 1:
             weights = share * np.array(trial.weights) + (1 - share) * np.array(without.weights)
             trial = Trial(trial.l2, list(weights), folds.held_out(list(weights)))
         gone |= columns & (share == 0)

@@ -1,10 +1,14 @@
 """Lines of text, and lines "key value", as in Kaldi's text archives."""
 
-from libc.string cimport memchr, memcmp
+from libc.string cimport memchr
 
 from .checked cimport *
 
 import numpy as np
+
+
+cdef extern from "lines.h" nogil:
+    const uint8_t *lf_after_bom(const uint8_t *start, const uint8_t *end)
 
 cdef enum: MOST_DIGITS = 9  # of a rank
 
@@ -25,8 +29,7 @@ cdef int64_t count_lines(bytes data) except -1:
 
 
 cdef inline int64_t after_bom(const uint8_t *p, int64_t start, int64_t feed) noexcept nogil:
-    """Joined files may have a byte-order mark at the start of any line."""
-    return start + 3 * (feed - start >= 3 and not memcmp(p + start, b"\xef\xbb\xbf", 3))
+    return lf_after_bom(p + start, p + feed) - p
 
 
 def line_spans(bytes data):

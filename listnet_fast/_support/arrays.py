@@ -34,3 +34,23 @@ def ranges(starts: Ints, stops: Ints) -> Ints:
 def dot(a: Doubles, b: Doubles) -> float:
     """Unlike the BLAS product, this one does not depend on a thread count."""
     return float(np.einsum("i,i", a, b))
+
+
+def distinct(keys: Ints) -> Ints:
+    """Sorted, and each once. `np.unique` takes several times as long."""
+    ordered = np.sort(keys)
+    found: Ints = ordered[_differ_from_previous(ordered)]
+    return found
+
+
+def first_copies(keys: Ints) -> Flags:
+    """Which keys repeat no earlier one. `np.unique` takes twice the memory."""
+    order, is_first = np.argsort(keys, kind="stable"), np.empty(len(keys), np.bool_)
+    is_first[order] = _differ_from_previous(keys[order])
+    return is_first
+
+
+def _differ_from_previous(keys: Ints) -> Flags:
+    differs = np.ones(len(keys), np.bool_)
+    differs[1:] = keys[1:] != keys[:-1]
+    return differs

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._kernels.resemblance import hashes, resemblances, terms_of
-from .._support.arrays import Doubles, Flags, Ints
+from .._support.arrays import Doubles, Flags, Ints, distinct
 from .._support.texts import TextLists, Texts
 from .._support.tokenizers import Tokenizer, suitable_tokenizer
 from ..errors import InputError, counted
@@ -135,8 +135,7 @@ def _stock_answers(sample: Sample) -> Flags:
     """The lines whose text many lists have, such as "yes". They do not say which list is theirs."""
     _, text = np.unique(hashes(sample.texts), return_inverse=True)
     owners = np.repeat(np.arange(len(sample.positions)), np.diff(sample.bounds))
-    pairs = np.sort(owners * len(text) + text)
-    lists = np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] % len(text))
+    lists = np.bincount(distinct(owners * len(text) + text) % len(text))
     stock: Flags = lists[text] >= max(4, 0.03 * len(sample.positions))
     return stock
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._kernels import terms
 from .._kernels.names import Names
-from .._support.arrays import offsets_of
+from .._support.arrays import distinct, offsets_of
 from .._support.texts import Texts
 from ..formats.batch import Batch
 from . import PREFIXES
@@ -41,8 +41,7 @@ class ReferenceTerms(Feature):
         pairs = np.concatenate(
             [size * np.repeat(lists, np.diff(ends[words.bounds])) + term for ends, term, _ in found]
         )
-        pairs.sort()
-        owners, numbers = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], max(size, 1))
+        owners, numbers = np.divmod(distinct(pairs), max(size, 1))
         reference_terms = (
             offsets_of(np.bincount(owners, minlength=len(batch) + 1)),  # the last is empty
             batch.names.add(Texts.of(IN_REFERENCE + name for name in names.texts()))[numbers],

@@ -15,7 +15,7 @@ from importlib import import_module
 
 from .._kernels import parsing
 from .._support.parallel import Background, each
-from .streams import InputFile, Path, Scan, is_compressed, open_input
+from .streams import InputFile, Path, Scan, are_regular, is_compressed, open_input
 
 SCAN_BYTES = 8 << 20  # that are indexed in one call
 
@@ -77,7 +77,7 @@ _started: dict[tuple[Path, ...], tuple[_Opening, Background[list[InputFile]]]] =
 
 def start(paths: Sequence[str], encoding: str, threads: int) -> None:
     """Begins to open files that `open_inputs` will be asked for, on up to `threads` cores."""
-    if threads > 1 and _are_regular(paths):
+    if threads > 1 and are_regular(paths):
         if any(map(is_compressed, paths)):
             import_module("xopen")  # another thread would have to take turns with our imports
         opening = _Opening(paths, encoding, threads)
@@ -88,14 +88,9 @@ def open_inputs(
     paths: Sequence[Path], encoding: str, closing: ExitStack, threads: int
 ) -> list[InputFile]:
     """Opens n-best files for reading at any position, until `closing` is closed."""
-    if threads == 1 or not _are_regular(paths):
+    if threads == 1 or not are_regular(paths):
         return [open_input(path, encoding, closing) for path in paths]
     opening, running = _started.pop((encoding, *paths), (_Opening(paths, encoding, threads), None))
     closing.push(opening.closing)
     opening.wanted.set()
     return running.result() if running else opening.open_all()
-
-
-def _are_regular(paths: Sequence[Path]) -> bool:
-    """A pipe can be read only once, and a thread that waits for one cannot be interrupted."""
-    return all(path != "-" and os.path.isfile(path) for path in paths)

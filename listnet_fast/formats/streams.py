@@ -92,6 +92,11 @@ def _compression(file: io.BufferedReader) -> str | None:
     return found.lastgroup if found else None
 
 
+def are_regular(paths: Iterable[Path]) -> bool:
+    """A pipe can be read only once, and a thread that waits for one cannot be interrupted."""
+    return all(path != "-" and os.path.isfile(path) for path in paths)
+
+
 def is_compressed(path: Path) -> bool:
     """For a regular file. One that cannot be read is not, and gets its error when it is opened."""
     with suppress(OSError), _open(path) as file:

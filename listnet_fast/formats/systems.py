@@ -21,7 +21,7 @@ from .schema import SYSTEM, ColumnGroup, feature_name
 from .sentences import common_length, lines_in, read_lines
 from .store import IN_MEMORY, Store, Stretches
 from .stored import StoredSource
-from .streams import Path, is_compressed, name_of
+from .streams import Path, are_regular, is_compressed, name_of
 from .text import writing
 
 if TYPE_CHECKING:
@@ -144,7 +144,7 @@ def open_systems(opening: Opening) -> SystemsSource:
 def _read(paths: Sequence[Path], opening: Opening) -> Sequence[Iterable[Texts]]:
     """Each file's lines in pieces. Those that stay in memory are read whole, and side by side."""
     encoding = opening.input.encoding
-    are_plain = all(x != "-" and os.path.isfile(x) and not is_compressed(x) for x in paths)
+    are_plain = are_regular(paths) and not any(map(is_compressed, paths))
     if opening.saves_memory or not are_plain or sum(map(os.path.getsize, paths)) > IN_MEMORY:
         return [lines_in(path, encoding) for path in paths]
     return each(lambda path: [read_lines(path, encoding)], paths, opening.threads)

@@ -12,14 +12,14 @@ import numpy as np
 from ..._kernels.names import Names
 from ..._kernels.numbering import text_hashes
 from ..._kernels.words import count_words
-from ..._support.arrays import Codes, Flags, Ints
+from ..._support.arrays import Codes, Flags, Ints, distinct, first_copies
 from ..._support.progress import Progress
 from ..._support.texts import Texts
 from ...errors import InputError, counted
 from ...formats.streams import Path, name_of
 from .lines import paired_lines
 from .options import TrainingOptions
-from .ragged import NO_WORD, RESERVED, UNKNOWN, Pairs, distinct, first_copies
+from .ragged import NO_WORD, RESERVED, UNKNOWN, Pairs
 from .splitting import Splitter, numbered
 from .store import Store
 from .vocabulary import Vocabularies, Vocabulary, renumbered

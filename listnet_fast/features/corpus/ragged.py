@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..._support.arrays import Codes, Doubles, Flags, Ints, offsets_of, ranges
+from ..._support.arrays import Codes, Doubles, Ints, offsets_of, ranges
 
 # The numbers that come before those of a vocabulary's words.
 NO_WORD = 0  # what lies before a sentence or after it, and the partner of a word that has none
@@ -147,23 +147,3 @@ def key_of(first: Ints | Codes, second: Ints | Codes) -> Ints:
 def parts_of(keys: Ints) -> tuple[Codes, Codes]:
     """The inverse of `key_of`."""
     return (keys >> 32).astype(np.int32), keys.astype(np.int32)
-
-
-def distinct(keys: Ints) -> Ints:
-    """Sorted, and each once. `np.unique` takes several times as long."""
-    ordered = np.sort(keys)
-    found: Ints = ordered[_differ_from_previous(ordered)]
-    return found
-
-
-def first_copies(keys: Ints) -> Flags:
-    """Which keys repeat no earlier one. `np.unique` takes twice the memory."""
-    order, is_first = np.argsort(keys, kind="stable"), np.empty(len(keys), np.bool_)
-    is_first[order] = _differ_from_previous(keys[order])
-    return is_first
-
-
-def _differ_from_previous(keys: Ints) -> Flags:
-    differs = np.ones(len(keys), np.bool_)
-    differs[1:] = keys[1:] != keys[:-1]
-    return differs

@@ -9,8 +9,8 @@ from __future__ import annotations
 import numpy as np
 
 from ...._kernels import maxent
-from ...._support.arrays import Doubles
-from ..ragged import Pairs, Ragged, distinct, first_copies, key_of
+from ...._support.arrays import Doubles, distinct, first_copies
+from ..ragged import Pairs, Ragged, key_of
 from ..tensors import Tensors
 from ..vocabulary import Vocabularies
 from .base import PairModel

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...._support.arrays import Doubles
+from ...._support.arrays import Doubles, distinct
 from ..models.dwl import features_of
 from ..models.maxent import Examples
-from ..ragged import FORWARD, Pairs, Ragged, distinct, key_of, parts_of
+from ..ragged import FORWARD, Pairs, Ragged, key_of, parts_of
 from ..tensors import Arrays
 from .ibm import train_aligner
 from .job import Job
